@@ -1,0 +1,1 @@
+"""What both models are made of: variational layers, KL terms and the training loop."""

@@ -1,0 +1,27 @@
+"""The errors that postureops raises on purpose."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class PostureopsError(Exception):
+    """A run broke or a check failed. The message is written for the user."""
+
+
+class InputError(PostureopsError, ValueError):
+    """A file, table, setting or argument cannot be used. Nothing was changed."""
+
+
+class IntegrityError(PostureopsError):
+    """Something stored is missing, or is not what was recorded."""
+
+
+@contextmanager
+def naming(path: object) -> Iterator[None]:
+    """Put a file's name in front of whatever is wrong with it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except PermissionError as error:
+        raise InputError(f"{path}: {error.strerror}") from None

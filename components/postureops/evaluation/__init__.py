@@ -1,0 +1,1 @@
+"""Splits, metrics, calibration, abstention and the promotion gate."""

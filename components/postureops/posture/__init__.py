@@ -1,0 +1,1 @@
+"""MSBN-SPose: posture classes from five Bayesian branches and readable rules."""

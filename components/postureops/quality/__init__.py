@@ -1,0 +1,1 @@
+"""LNNBI: quality scores from a variational liquid network."""

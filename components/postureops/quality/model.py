@@ -1,0 +1,121 @@
+"""A fitted LNNBI."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from postureops.bayes.model import Model
+from postureops.errors import InputError
+from postureops.evaluation.abstention import name_causes
+from postureops.evaluation.calibration import SIGMAS
+from postureops.evaluation.metrics import to_bands
+from postureops.evaluation.policy import TOO_LITTLE
+from postureops.quality.network import QualityNetwork
+from postureops.quality.sequences import Sequences, Window, build_sequences
+from postureops.quality.settings import QualitySettings
+from postureops.tables import Floats, get_numbers
+from postureops.vocabulary import fold_term
+
+_CHUNK = 512
+
+
+@dataclass(frozen=True)
+class QualityFit:
+    indicators: tuple[str, ...] = ()
+    exercises: tuple[str, ...] = ()
+    history: int = 0
+    usual_indicators: float = 0.0
+    sigma_factor: float = 1.0
+    threshold: float = 100.0
+    split: str = ""
+    simulated: bool = False
+
+
+def read_scores(rows: pd.DataFrame) -> Floats:
+    scores = get_numbers(rows, ["score"])[:, 0]
+    if (outside := (scores < 0) | (scores > 100)).any():
+        raise InputError(f"a score must be 0 to 100, not {scores[outside][0]:g}")
+    return scores
+
+
+class QualityModel(Model):
+    kind = "quality"
+    settings: QualitySettings
+    fitted: QualityFit
+    network: QualityNetwork
+
+    def __init__(self, settings: QualitySettings, fitted: QualityFit) -> None:
+        self.settings, self.fitted = settings, fitted
+        self.network = QualityNetwork(
+            len(fitted.indicators), len(fitted.exercises), fitted.history, settings
+        )
+
+    def to_sequences(self, rows: pd.DataFrame) -> Sequences:
+        fitted, scaler = self.fitted, self.network.scaler
+        if not any(name in rows.columns for name in fitted.indicators):
+            raise InputError(
+                f"the table has none of the model's indicators: {', '.join(fitted.indicators)}"
+            )
+        exercise = np.zeros((len(rows), len(fitted.exercises)))
+        if fitted.exercises and "exercise" in rows:
+            names = (
+                rows["exercise"].astype("str").map(fold_term, na_action="ignore").to_numpy(object)
+            )
+            exercise[:] = names[:, None] == np.array(fitted.exercises, object)
+        values = scaler.scale(get_numbers(rows, fitted.indicators))
+        return build_sequences(rows, values, exercise, scaler.scale_scores(read_scores(rows)))
+
+    @torch.inference_mode()
+    def estimate(
+        self,
+        sequences: Sequences,
+        rows: Tensor,
+        shares: Tensor | None = None,
+        prepare: Callable[[Window], Window] = lambda window: window,
+    ) -> tuple[Floats, Floats]:
+        """The predictive mean and its uncalibrated sigma (eq. 15 and 16), in points.
+
+        `shares` (members, all rows) says how much each member counts; by default, equally.
+        """
+        parts = []
+        for part in rows.split(_CHUNK):
+            score, noise = self.network(prepare(sequences.cut(part, self.fitted.history)))
+            weights = 1 / len(score) if shares is None else shares[:, part]
+            mean = (weights * score.mean(1)).sum(0)
+            variance = (weights * ((score - mean).square() + noise.square()).mean(1)).sum(0)
+            parts.append(torch.stack([mean, variance.sqrt()]))
+        centre, spread = self.network.scaler.score.tolist()
+        mean_points, sigma_points = torch.cat(parts, 1).double().numpy() * spread
+        return np.clip(mean_points + centre, 0, 100), sigma_points
+
+    def assess(self, rows: pd.DataFrame) -> pd.DataFrame:
+        fitted, sequences = self.fitted, self.to_sequences(rows)
+        score, sigma = self.estimate(sequences, torch.arange(len(rows)))
+        sigma = sigma * fitted.sigma_factor
+        missing = sequences.now.isnan().numpy()
+        needed = max(1, self.settings.min_indicators_share * fitted.usual_indicators)
+        too_little = (~missing).sum(1) < needed
+        unfamiliar = self.network.familiarity.is_unfamiliar(sequences.now.nan_to_num())
+        if fitted.exercises and "exercise" in rows:
+            unfamiliar |= rows["exercise"].notna().to_numpy() & ~sequences.exercise.numpy().any(1)
+        causes = name_causes(too_little, unfamiliar, sigma > fitted.threshold)
+        for row in np.flatnonzero(too_little):
+            names = np.array(fitted.indicators)[missing[row]]
+            causes[row] = f"{TOO_LITTLE} Missing: {', '.join(names[:7])}{'...' * (len(names) > 7)}"
+        return pd.DataFrame(
+            {
+                "score": score,
+                "sigma": sigma,
+                "low": np.maximum(score - SIGMAS * sigma, 0),
+                "high": np.minimum(score + SIGMAS * sigma, 100),
+                "band": to_bands(score),
+                "abstain": causes != "",
+                "reason": causes,
+                "cause": causes,
+            },
+            index=rows.index,
+        )

@@ -1,0 +1,57 @@
+"""LNNBI's settings and its two presets."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from postureops.bayes.schedule import Schedule
+from postureops.evaluation.policy import Abstention
+from postureops.overrides import Amount, Between, Share, Size
+
+Window = Annotated[int, Between(0, 1000)]
+
+
+@dataclass(frozen=True)
+class QualitySettings:
+    """`history` earlier assessments reach a prediction; the cell steps through the last `steps`."""
+
+    indicators: tuple[str, ...] = ()
+    units: Size = 24
+    steps: Window = 3
+    history: Window = 96
+    solver: Literal["exact", "euler"] = "exact"
+    euler_step: Amount = 0.1
+    earlier_scores: bool = True
+    skip: bool = True
+    scaling: Literal["robust", "min_max"] = "robust"
+    noise: Literal["per_row", "constant"] = "per_row"
+    input_dropout: Share = 0.3
+    members: Size = 5
+    draws: Size = 4
+    rho: float = -4.0
+    prior_sigma: Annotated[float, Between(1e-3)] = 0.2
+    kl_weight: Amount = 0.1
+    min_indicators_share: Share = 0.5
+    abstention: Abstention = field(default_factory=Abstention)
+    schedule: Schedule = Schedule(20, 256, 1e-2, min_steps=300, max_steps=800, keep_best=True)
+
+
+PRESETS = {
+    "default": QualitySettings(),
+    "paper": QualitySettings(
+        units=150,
+        steps=13,
+        history=13,
+        solver="euler",
+        earlier_scores=False,
+        skip=False,
+        scaling="min_max",
+        noise="constant",
+        input_dropout=0.0,
+        members=1,
+        draws=100,
+        rho=-3.0,
+        prior_sigma=1.0,
+        kl_weight=0.01,
+        schedule=Schedule(1480, 32, 1e-3, "constant"),
+    ),
+}

@@ -1,0 +1,198 @@
+"""Fitting LNNBI: features, training and calibration."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from postureops.bayes.layers import sum_kl
+from postureops.bayes.loop import average_rows, pick_device, seeded, train
+from postureops.bayes.model import Training, check_enough, find_calibrating, find_labelled
+from postureops.errors import InputError
+from postureops.evaluation.abstention import fit_threshold
+from postureops.evaluation.calibration import fit_sigma_factor
+from postureops.evaluation.splits import find_units, hold_out
+from postureops.quality.model import QualityFit, QualityModel, read_scores
+from postureops.quality.network import QualityNetwork
+from postureops.quality.sequences import Sequences, Window, thin_history
+from postureops.quality.settings import QualitySettings
+from postureops.tables import (
+    drop_giveaways,
+    find_indicators,
+    get_codes,
+    get_days,
+    get_numbers,
+    is_simulated,
+)
+from postureops.vocabulary import fold_term
+
+MAX_INDICATORS = 1000
+_WATCHED_ROWS = 4096
+_HUBER = 1.0
+
+
+@dataclass
+class QualityObjective:
+    """The negative ELBO for each row, with the KL term weighted."""
+
+    network: QualityNetwork
+    settings: QualitySettings
+    history: int
+    labels: int
+    dropout: float
+    sequences: Sequences
+    truth: Tensor  # (rows,), standardised
+    training: Tensor  # (members, rows): 1 where the member trains
+    watched: Tensor  # a sample of the held-out rows
+
+    def __post_init__(self) -> None:
+        self.watched_window = thin_history(self.sequences.cut(self.watched, self.history))
+
+    def compute_loss(self, rows: Tensor) -> Tensor:
+        window = thin_history(self.sequences.cut(rows, self.history))
+        # A few rows lose many inputs, which teaches the noise what a gap costs.
+        chance = self.dropout + torch.rand_like(window.now[:, :1]) ** 12 * bool(self.dropout)
+        window = window._replace(
+            now=window.now.masked_fill(torch.rand_like(window.now) < chance, torch.nan)
+        )
+        kl = self.settings.kl_weight * sum_kl(self.network) / self.labels
+        return average_rows(self._compute_misfit(window, rows), self.training[:, rows]) + kl
+
+    def compute_held_out_loss(self) -> Tensor:
+        misfit = self._compute_misfit(self.watched_window, self.watched)
+        return average_rows(misfit, 1 - self.training[:, self.watched])
+
+    def _compute_misfit(self, window: Window, rows: Tensor) -> Tensor:
+        score, noise = (part[:, 0] for part in self.network.forward(window))
+        error: Tensor = score - self.truth[rows]
+        if self.network.precision is not None:
+            precision, log_precision = self.network.precision.compute_moments()
+            return (precision[:, None] * error.square() - log_precision[:, None]) / 2
+        return (
+            functional.huber_loss(error / noise, torch.zeros_like(error), "none", _HUBER)
+            + noise.log()
+        )
+
+
+class QualityTraining(Training):
+    model: QualityModel
+
+    def __init__(self, table: pd.DataFrame, settings: QualitySettings, seed: int) -> None:
+        self.table, self.settings, self.seed = table, settings, seed
+        self.tables = {}
+
+    @property
+    def stages(self) -> Mapping[str, Callable[[], None]]:
+        return {"features": self.prepare, "train": self.train, "calibrate": self.calibrate}
+
+    def prepare(self) -> None:
+        table, settings = self.table, self.settings
+        labelled = find_labelled(table, "score").to_numpy()
+        indicators = self._choose_indicators(table[labelled])
+        values, self.scores = get_numbers(table, indicators), read_scores(table)
+        measured = (~np.isnan(values)).sum(1)
+        usable = ~np.isnan(self.scores) & (measured > 0)
+        check_enough(usable.sum(), "score")
+        self.rows, self.unlabelled = (
+            np.flatnonzero(usable),
+            np.flatnonzero(~labelled & (measured > 0)),
+        )
+        rows = table[usable]
+        self.units = find_units(rows)
+        thirds = (3 * pd.Series(self.scores[usable]).rank(pct=True).to_numpy() - 1e-9).astype(int)
+        self.held_out = hold_out(self.units, thirds, settings.members, self.seed)
+        self.calibrating = find_calibrating(rows, self.held_out)
+        exercises = (
+            set(rows["exercise"].dropna().astype(str).map(fold_term)) if "exercise" in rows else ()
+        )
+        fitted = QualityFit(
+            tuple(indicators),
+            tuple(sorted(exercises)),
+            min(settings.history, _count_earlier_days(table)),
+            float(np.median(measured[usable])),
+            split=self.units.level,
+            simulated=is_simulated(table),
+        )
+        with seeded(self.seed):
+            self.model = QualityModel(settings, fitted)
+        self.model.network.scaler.fit(
+            values[usable], self.scores[usable], settings.scaling == "robust"
+        )
+        self.sequences = self.model.to_sequences(table)
+
+    def train(self) -> None:
+        network, device = self.model.network, pick_device(self.settings.schedule)
+        rows = torch.from_numpy(self.rows[~self.held_out.all(0)]).to(device)
+        with seeded(self.seed, device):
+            objective = self._build_objective(device)
+            curves = train(
+                network.to(device), objective, rows, self.settings.schedule, "Training quality"
+            )
+            network.cpu().freeze(self.settings.draws)
+        self.tables["curves"] = curves
+
+    def calibrate(self) -> None:
+        model, sequences, chosen = self.model, self.sequences, self.calibrating
+        shares = self._spread(self.held_out / np.maximum(self.held_out.sum(0), 1))
+        labelled = torch.from_numpy(self.rows)
+        with seeded(self.seed):
+            score, sigma = model.estimate(
+                sequences, labelled[torch.from_numpy(chosen)], shares, thin_history
+            )
+            _, on_labelled = model.estimate(sequences, labelled, prepare=thin_history)
+        weights = self.units.compute_weights(chosen)[chosen]
+        factor = fit_sigma_factor(score - self.scores[self.rows[chosen]], sigma, weights)
+        _, on_unlabelled = model.estimate(sequences, torch.from_numpy(self.unlabelled))
+        threshold = fit_threshold(
+            factor * np.append(on_labelled, on_unlabelled), self.settings.abstention
+        )
+        model.fitted = replace(model.fitted, sigma_factor=factor, threshold=threshold)
+        model.network.familiarity.fit(
+            sequences.now[labelled].nan_to_num(), torch.from_numpy(self.held_out)
+        )
+
+    def _choose_indicators(self, labelled: pd.DataFrame) -> list[str]:
+        check_enough(len(labelled), "score")
+        named = self.settings.indicators
+        names = drop_giveaways(labelled, named) if named else find_indicators(labelled)
+        measured = np.isfinite(get_numbers(labelled, names)).sum(0) > 0
+        names = [name for name, used in zip(names, measured, strict=True) if used]
+        if not 1 <= len(names) <= MAX_INDICATORS:
+            raise InputError(
+                f"training needs 1 to {MAX_INDICATORS} indicators, not {len(names)}: "
+                "numeric columns that are measured on scored rows and do not repeat the score"
+            )
+        return names
+
+    def _spread(self, values: np.ndarray) -> Tensor:
+        """From (members, usable rows) to (members, all rows)."""
+        spread = torch.zeros(len(values), len(self.table))
+        spread[:, self.rows] = torch.from_numpy(values).float()
+        return spread
+
+    def _build_objective(self, device: torch.device) -> QualityObjective:
+        model, settings = self.model, self.settings
+        truth = torch.from_numpy(model.network.scaler.scale_scores(self.scores)).float()
+        watched = torch.from_numpy(self.rows[self.calibrating])
+        watched = watched[torch.randperm(len(watched))[:_WATCHED_ROWS]]
+        crowding = min(1, 10 * len(model.fitted.indicators) / len(self.rows))
+        return QualityObjective(
+            model.network,
+            settings,
+            model.fitted.history,
+            len(self.rows),
+            settings.input_dropout * crowding,
+            self.sequences.to(device),
+            *(tensor.to(device) for tensor in (truth, self._spread(~self.held_out), watched)),
+        )
+
+
+def _count_earlier_days(table: pd.DataFrame) -> int:
+    """The longest history in the table. A model never reads more than it has been trained on."""
+    people, days = get_codes(table, "person"), pd.Series(get_days(table))
+    counts = days[people >= 0].groupby(people[people >= 0]).nunique()
+    return max(int(counts.to_numpy().max(initial=0)) - 1, 0)

@@ -1,0 +1,1 @@
+"""The body as data: named joints, bones and left/right pairs."""

@@ -1,0 +1,22 @@
+"""From a keypoint table to an array of the joints that were seen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from postureops.tables import Floats, get_numbers
+
+MIN_CONFIDENCE = 0.3
+
+
+def to_points(
+    table: pd.DataFrame, joints: Sequence[str], axes: str = "xy", floor: float = MIN_CONFIDENCE
+) -> Floats:
+    """(rows, joints, axes). A joint that lacks an axis, or confidence of `floor`, is NaN."""
+    parts = (*axes, "conf")
+    values = get_numbers(table, [f"{joint}_{part}" for joint in joints for part in parts])
+    values = values.reshape(len(table), len(joints), len(parts))
+    points = values[..., :-1]
+    unseen = np.isnan(points.sum(-1)) | (values[..., -1] < floor)
+    return np.where(unseen[..., None], np.nan, points)

@@ -1,0 +1,108 @@
+"""Checked access to the columns of keypoint and quality tables."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from postureops.errors import InputError
+from postureops.vocabulary import BIASED_ORIGINS, RESERVED_COLUMNS, UNBIASED_ORIGINS, fold_term
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+IDENTIFIER = re.compile(r"(.*_)?(id|index|phone)|unnamed.*|no|nr|number|row|fold|")
+_NOT_AN_INPUT = re.compile(
+    r"age|sex|gender|device|.*_mark|(grand_|overall_|final_)?(total|overall|sum|average|mean|grade)"
+    r"(_score|_points)?"
+)
+_GIVEAWAY_CORRELATION = 0.995
+_GIVEAWAY_EVIDENCE = 12  # rows
+
+
+def get_numbers(table: pd.DataFrame, columns: Sequence[str]) -> Floats:
+    """The columns as floats (rows, columns). Absent columns and infinities are NaN."""
+    if not table.columns.is_unique:
+        raise InputError(f"column {table.columns[table.columns.duplicated()][0]!r} appears twice")
+    chosen = table.reindex(columns=list(columns))
+    try:
+        numbers = chosen.to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        names = ", ".join(chosen.select_dtypes(exclude="number").columns[:5])
+        raise InputError(f"column {names} must hold numbers: {error}") from None
+    return np.where(np.isinf(numbers), np.nan, numbers)
+
+
+def get_days(table: pd.DataFrame) -> Floats:
+    """Each row's date as a day number, NaN where it has none."""
+    if "date" not in table:
+        return np.full(len(table), np.nan)
+    codes, dates = pd.factorize(table["date"])
+    try:
+        days = [pd.Timestamp.fromisoformat(str(date)).toordinal() for date in dates.tolist()]
+    except ValueError as error:
+        raise InputError(
+            f"dates must read like 2026-03-14, or use postureops.read: {error}"
+        ) from None
+    return np.array([*days, np.nan])[codes]
+
+
+def get_codes(table: pd.DataFrame, column: str) -> Ints:
+    """Number a column's values in order of appearance; -1 where there is none."""
+    return pd.factorize(table[column])[0] if column in table else np.full(len(table), -1)
+
+
+def is_unbiased(table: pd.DataFrame) -> Flags:
+    """Which rows may calibrate and evaluate."""
+    if "origin" not in table:
+        return np.ones(len(table), bool)
+    origins = table["origin"].fillna("given")
+    if unknown := set(origins) - {*UNBIASED_ORIGINS, *BIASED_ORIGINS}:
+        known = ", ".join(UNBIASED_ORIGINS + BIASED_ORIGINS)
+        raise InputError(f"origin must be one of {known}, not {min(map(str, unknown))!r}")
+    return origins.isin(UNBIASED_ORIGINS).to_numpy()
+
+
+def is_simulated(table: pd.DataFrame) -> bool:
+    marks = table["simulated"].eq(True) if "simulated" in table else pd.Series([False])
+    if marks.any() != marks.all() and len(marks):
+        raise InputError("the table mixes simulated and real rows")
+    return bool(marks.any())
+
+
+def unify_terms(terms: pd.Series, fold: Callable[[str], str] = fold_term) -> pd.Series:
+    """Give every spelling of a term the spelling that came first."""
+    first: dict[str, str] = {}
+    spelling = {term: first.setdefault(fold(term), term) for term in terms.dropna().unique()}
+    return terms.map(spelling).astype("str")
+
+
+def find_indicators(table: pd.DataFrame) -> list[str]:
+    """The numeric columns that a quality model may read.
+
+    Identifiers, attributes, instructors' marks and columns that give the score away are left out.
+    """
+    names = [
+        name
+        for name in table.select_dtypes(["number", "bool"])
+        if isinstance(name, str) and name not in RESERVED_COLUMNS
+        if not any(rule.fullmatch(_plain(name)) for rule in (IDENTIFIER, _NOT_AN_INPUT))
+    ]
+    return drop_giveaways(table, names)
+
+
+def drop_giveaways(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
+    """Leave out any column that is the score under another name or scale."""
+    if "score" not in table:
+        return list(names)
+    both = pd.DataFrame(get_numbers(table, ["score", *names]), columns=["score", *names])
+    with np.errstate(all="ignore"):  # a constant column has no correlation
+        alike = both[list(names)].corrwith(both["score"], min_periods=_GIVEAWAY_EVIDENCE)
+    return [name for name in names if not abs(alike[name]) > _GIVEAWAY_CORRELATION]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"\W+", "_", name.lower()).strip("_")
