@@ -1,0 +1,61 @@
+"""How new rows relate to stored ones: new, a correction, or the same again."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from postureops.vocabulary import Table
+from postureops.workspace import store
+from postureops.workspace.change import Change
+from postureops.workspace.rows import PROVENANCE, SEALING, SLOT, with_text_columns
+
+Runs = list[list[int]]
+
+
+def find_earlier(change: Change, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+    """For each row that has a predecessor: its `source` and `row`, and whether it is the `same`."""
+    stored = _read_related(change, table, rows)
+    both = pd.concat([stored, rows], ignore_index=True)
+    both = both[both.duplicated(SLOT, keep=False)]
+    content = pd.util.hash_pandas_object(
+        both.drop(columns=[*PROVENANCE, *SEALING, "origin"], errors="ignore"), index=False
+    )
+    facts = both[PROVENANCE].assign(content=pd.factorize(content)[0])
+    slots = both.groupby(SLOT, dropna=False).ngroup()
+    same = facts.groupby(slots)["content"].shift() == facts.pop("content")
+    # A repeat is never stored, so the predecessor is the last row that was not one.
+    earlier = (
+        facts.mask(same, axis=0).groupby(slots).ffill().groupby(slots).shift().assign(same=same)
+    )
+    earlier = earlier[earlier["source"].notna() & (earlier.index >= len(stored))]
+    earlier.index = rows.index[earlier.index - len(stored)]
+    return earlier.astype({"source": int, "row": int})
+
+
+def _read_related(change: Change, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+    """The stored rows with the same ids, one file at a time."""
+    people, anonymous = set(rows["person"].dropna()), rows["person"].isna().any()
+    first, last = rows["date"].fillna("").min(), rows["date"].fillna("").max()
+    ids, parts = rows["id"].unique(), [rows[:0]]
+    for file in change.files.values():
+        theirs = file.person in people or (anonymous and not file.person)
+        overlaps = not file["days"] or (file["days"][0] <= last and first <= file["days"][1])
+        if file["table"] == table and theirs and overlaps:
+            stored = store.read_files(change.space, [file])
+            if len(stored := stored[stored["id"].isin(ids)]):
+                parts.append(with_text_columns(stored))
+    return pd.concat(parts).sort_values(PROVENANCE)
+
+
+def to_runs(numbers: Iterable[int]) -> Runs:
+    """[2, 3, 4, 9] is [[2, 4], [9, 9]]."""
+    ordered = np.unique(list(numbers))
+    return [
+        [int(run[0]), int(run[-1])]
+        for run in np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)
+    ]
+
+
+def from_runs(runs: Runs) -> set[int]:
+    return {number for first, last in runs for number in range(first, last + 1)}

@@ -1,0 +1,48 @@
+"""Instructors' decisions as tables, so that the DVC hash names every label."""
+
+from typing import Any
+
+import pandas as pd
+
+from postureops.vocabulary import KINDS, Kind
+from postureops.workspace.change import changing
+from postureops.workspace.home import Workspace
+from postureops.workspace.ledger import Entry
+from postureops.workspace.versions import TABLES
+
+_TYPES: dict[str, Any] = {
+    "position": "int64", "id": "str", "start": float, "end": float, "owner": "str",
+    "rater": "str", "origin": "str", "score": float, "label": "str",
+}  # fmt: skip
+
+
+def complete(decisions: pd.DataFrame) -> pd.DataFrame:
+    return decisions.reindex(columns=list(_TYPES)).astype(_TYPES)
+
+
+def list_decisions(space: Workspace, kind: Kind) -> pd.DataFrame:
+    """Each rater's last answer. For an episode, `id` is its take and `start` to `end` its steps."""
+    rows = [
+        entry.payload
+        | {
+            "position": entry.position,
+            "id": entry["assessment"].partition(":")[0],
+            "start": entry["start_step"],
+            "end": entry["end_step"],
+            "owner": entry.person or f"source-{entry['source']}",
+        }
+        for entry in space.ledger.latest("decision", "made")
+        if entry["model"] == kind
+    ]
+    return complete(pd.DataFrame(rows))
+
+
+def write_decisions(space: Workspace) -> Entry | None:
+    """Bring `data/` up to date with the ledger's decisions, and return the current version."""
+    with changing(space) as change:
+        made = space.ledger.count("decision", "made")
+        for kind in KINDS:
+            for owner, rows in list_decisions(space, kind).groupby("owner"):
+                folder = TABLES[kind][1], str(owner)
+                change.replace(*folder, change.folders[folder], rows)
+        return change.commit("decisions", decisions=made)

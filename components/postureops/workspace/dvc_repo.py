@@ -1,0 +1,55 @@
+"""DVC: hashing `data/` into a version, and moving versions to and from a remote."""
+
+import json
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any, Literal
+
+from dvc.exceptions import DvcException
+from dvc.repo import Repo
+from dvc_data.hashfile.hash_info import HashInfo
+
+from postureops.errors import InputError, PostureopsError
+from postureops.workspace.home import Workspace
+from postureops.workspace.store import get_cached
+
+_REMOTE = "storage"
+
+
+@contextmanager
+def _opened(space: Workspace) -> Iterator[Any]:
+    logging.getLogger("dvc").setLevel(logging.CRITICAL)
+    try:
+        with redirect_stdout(sys.stderr), Repo(str(space.root)) as repo:
+            yield repo
+    except DvcException as error:
+        raise PostureopsError(f"DVC failed: {error}") from error
+
+
+def add_data(space: Workspace) -> tuple[str, dict[str, str]]:
+    """`dvc add data`: the version's hash, and each file's md5 by path."""
+    (space.root / "data.dvc").unlink(missing_ok=True)  # a killed run may have left half of one
+    with _opened(space) as repo:
+        (stage,) = repo.add(str(space.root / "data"), relink=False)
+        version: str = stage.outs[0].hash_info.value
+    listing = json.loads(get_cached(space, version).read_bytes())
+    return version, {file["relpath"]: file["md5"] for file in listing}
+
+
+def transfer(space: Workspace, direction: Literal["push", "pull"], hashes: set[str]) -> int:
+    """Copy the objects that the other side lacks, and return how many there were."""
+    with _opened(space) as repo:
+        if remote := space.settings.data.remote:  # in DVC's own config, for plain `dvc push` too
+            with repo.config.edit() as config:
+                url = remote if "://" in remote else str(space.root / Path(remote).expanduser())
+                config["remote"].setdefault(_REMOTE, {})["url"] = url
+                config["core"]["remote"] = _REMOTE
+        if not repo.config["core"].get("remote"):
+            raise InputError("there is no DVC remote yet; name a folder or URL with --remote")
+        result = getattr(repo.cloud, direction)([HashInfo("md5", md5) for md5 in hashes])
+    if result.failed:
+        raise PostureopsError(f"DVC could not {direction} {len(result.failed)} files")
+    return len(result.transferred)

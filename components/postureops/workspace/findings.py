@@ -1,0 +1,175 @@
+"""Running a champion over assessments, stills and takes."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from postureops.bayes.model import Model
+from postureops.evaluation.policy import TOO_LITTLE, UNSURE
+from postureops.posture import episodes
+from postureops.skeleton.joints import JOINTS
+from postureops.skeleton.points import to_points
+from postureops.tables import get_days, get_numbers
+from postureops.workspace.results import Finding
+
+_CONTEXT = ["id", "person", "date", "source", "row", "recording"]
+_SPAN = dict.fromkeys(("start", "end", "start_step", "end_step", "seconds"))
+
+
+def to_records(rows: pd.DataFrame) -> list[dict[Any, Any]]:
+    """Plain Python values, with None for what is missing."""
+    return rows.astype(object).where(rows.notna(), None).to_dict("records")
+
+
+def find_scores(
+    table: pd.DataFrame, due: pd.Series, model: Model | None, indicators: list[str]
+) -> list[Finding]:
+    """Score the `due` assessments. The others serve only as their people's history."""
+    names, history = (
+        (list(model.fitted.indicators), model.fitted.history) if model else (indicators, 0)
+    )
+    table = table.assign(due=due).sort_values(["person", "date"], kind="stable").reset_index()
+    day = table.groupby(["person", "date"], sort=False).ngroup()  # NaN where there is no history
+    first_due = day.where(table["due"]).groupby(table["person"]).transform("min")
+    table = table[table["due"] | (day >= first_due - history)]
+    table = table.reindex(columns=table.columns.union(names, sort=False))
+    inputs = _hash_histories(table, names, history)
+    out = (
+        to_records(model.assess(table).round(4)[table["due"]])
+        if model
+        else [{}] * table["due"].sum()
+    )
+    rows = to_records(table.assign(inputs=inputs).loc[table["due"], [*_CONTEXT, "inputs", "score"]])
+    return [
+        _to_finding(row, row["inputs"], row["score"], estimate)
+        for row, estimate in zip(rows, out, strict=True)
+    ]
+
+
+def _hash_histories(table: pd.DataFrame, names: list[str], history: int) -> list[str]:
+    """For rows sorted by person and date: a hash of each row and the earlier days that it sees."""
+    values = np.nan_to_num(
+        np.c_[get_numbers(table, [*names, "score"]), get_days(table)], nan=-1e300
+    )
+    values = np.ascontiguousarray(values)
+    own = np.delete(values, -2, axis=1)
+    dated = table.groupby(["person", "date"], sort=False).ngroup()
+    place = pd.Series(np.arange(len(table)), table.index)
+    starts = place.groupby(dated).min()
+    earliest = (dated - history).clip(lower=dated.groupby(table["person"]).transform("min"))
+    spans = zip(
+        earliest.map(starts).fillna(0).astype(int),
+        dated.map(starts).fillna(0).astype(int),
+        strict=True,
+    )
+    return [
+        hashlib.sha256(values[first:end].tobytes() + row.tobytes() + exercise.encode()).hexdigest()[
+            :32
+        ]
+        for (first, end), row, exercise in zip(
+            spans, own, table["exercise"].fillna(""), strict=True
+        )
+    ]
+
+
+def find_postures(table: pd.DataFrame, model: Model | None, seconds: float) -> Iterator[Finding]:
+    """A finding for each still, and for each episode of each take."""
+    table = table.reset_index(drop=True)
+    usable = model is not None and any(f"{joint}_x" in table for joint in JOINTS)
+    out = model.assess(table) if model and usable else None
+    points = np.nan_to_num(to_points(table, JOINTS), nan=-1e300)
+    stills = table[table["step"].isna()]
+    empty = {"cause": TOO_LITTLE} if model else {}
+    estimates = [empty] * len(stills) if out is None else to_records(out.loc[stills.index].round(4))
+    for index, row, estimate in zip(
+        stills.index, to_records(stills[[*_CONTEXT, "label"]]), estimates, strict=True
+    ):
+        yield _to_finding(row, _hash(points[index]), row["label"], estimate)
+    for _, take in table[table["step"].notna()].groupby("id", sort=False):
+        clock = np.maximum.accumulate(episodes.get_clock(take))
+        smoothed = None if out is None else episodes.smooth(out.loc[take.index], clock, seconds)
+        inputs = _hash(points[take.index])
+        for _, frames in take.groupby(_cut_take(take, smoothed, clock, seconds)):
+            estimate = (
+                empty
+                if out is None or smoothed is None
+                else _summarise(out.loc[frames.index], smoothed.loc[frames.index])
+            )
+            (row,) = to_records(frames[[*_CONTEXT, "label"]][:1])
+            yield _to_finding(
+                row | {"source": int(take["source"].max())},
+                inputs,
+                row["label"],
+                estimate,
+                _get_span(frames),
+            )
+
+
+def _cut_take(
+    take: pd.DataFrame, smoothed: pd.DataFrame | None, clock: np.ndarray, seconds: float
+) -> np.ndarray:
+    """Episode numbers. A labelled stretch is one episode, whatever the model says."""
+    if smoothed is None:
+        numbers = episodes.number_episodes(episodes.cut_evenly(clock), clock)
+    else:
+        numbers = episodes.number_episodes(
+            smoothed["label"].mask(smoothed["abstain"]), clock, seconds
+        )
+    return episodes.number_episodes(
+        ("=" + take["label"]).fillna(pd.Series(numbers, take.index).astype("str")), clock
+    )
+
+
+def _summarise(raw: pd.DataFrame, smoothed: pd.DataFrame) -> dict[str, Any]:
+    """An episode's estimate, with the reason of its most typical frame."""
+    chances = smoothed.filter(regex="^p_").mean().round(4)
+    label, abstain = str(chances.idxmax())[2:], bool(smoothed["abstain"].mean() > 0.5)
+    typical = raw.iloc[
+        np.lexsort((raw["confidence"], raw["label"] == label, raw["abstain"] == abstain))[-1]
+    ]
+    causes = raw["cause"][raw["abstain"]].mode()
+    return dict(zip(chances.index, chances.tolist(), strict=True)) | {
+        "label": label,
+        "confidence": float(chances.max()),
+        "uncertainty": round(float(raw["uncertainty"].mean()), 4),
+        "abstain": abstain,
+        "reason": typical["reason"],
+        "cause": (causes[0] if len(causes) else UNSURE) if abstain else "",
+    }
+
+
+def _get_span(frames: pd.DataFrame) -> dict[str, Any]:
+    """`start` and `end` are for people: seconds where frames have times, else frame numbers."""
+    steps = frames["step"].to_numpy()
+    timed = "time" in frames and frames["time"].notna().all()
+    shown = frames["time"].to_numpy().round(3) if timed else steps
+    last_frame = float(np.median(np.diff(shown))) if len(shown) > 1 else 0.0
+    return {
+        "start": float(shown[0]),
+        "end": float(shown[-1]),
+        "start_step": float(steps[0]),
+        "end_step": float(steps[-1]),
+        "seconds": round(float(shown[-1] - shown[0]) + last_frame, 3) if timed else None,
+    }
+
+
+def _to_finding(
+    row: Mapping[str, Any],
+    inputs: str,
+    answer: Any,
+    estimate: Mapping[str, Any],
+    span: Mapping[str, Any] = _SPAN,
+) -> Finding:
+    key = row["id"] if span is _SPAN else f"{row['id']}:{span['start_step']!r}:{span['end_step']!r}"
+    place = {name: row[name] for name in ("source", "row", "recording")} | dict(span)
+    shown = {name: value for name, value in estimate.items() if name != "cause"}
+    return Finding(
+        key, row["person"], row["date"], place, inputs, answer, shown, estimate.get("cause", "")
+    )
+
+
+def _hash(points: np.ndarray) -> str:
+    return hashlib.sha256(points.tobytes()).hexdigest()[:32]

@@ -1,0 +1,121 @@
+"""A workspace's folder, and the lock that lets one command change it at a time."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from postureops import progress
+from postureops.errors import InputError, IntegrityError
+from postureops.files import write_atomically
+from postureops.workspace.ledger import Entry, Ledger
+from postureops.workspace.settings import TEMPLATE, read_settings, write_setting
+
+SETTINGS = "postureops.toml"
+PRIVATE = ".postureops"
+
+_DVC_CONFIG = f"""\
+[core]
+    no_scm = true
+    analytics = false
+    check_update = false
+    site_cache_dir = ../{PRIVATE}/dvc
+"""
+_GITIGNORE = f"/{PRIVATE}/\n/.dvc/cache/\n/.dvc/tmp/\n/data/\n/inbox/\n/reports/\n"
+
+
+def to_sqlite_url(path: Path, driver: str = "sqlite") -> str:
+    return sa.URL.create(driver, database=str(path)).render_as_string()
+
+
+class Workspace:
+    def __init__(self, root: str | Path) -> None:
+        self.root = Path(root).resolve()
+        self.private = self.root / PRIVATE
+        if not (self.root / SETTINGS).is_file():
+            raise InputError(
+                f"{root} is not a workspace. Make one with `postureops init DIR`, "
+                "then work inside it or pass -w DIR."
+            )
+        self.settings = read_settings(self.root / SETTINGS)
+        self.private.mkdir(mode=0o700, exist_ok=True)
+        self.ledger = Ledger(
+            self.settings.services.ledger or to_sqlite_url(self.private / "ledger.db")
+        )
+        self._check_identity()
+
+    @classmethod
+    def create(cls, root: str | Path) -> "Workspace":
+        """Make a workspace, or open the one that is there."""
+        root = Path(root)
+        if not (root / SETTINGS).exists():
+            if root.is_file() or any((root / name).exists() for name in ("data", "data.dvc")):
+                raise InputError(
+                    f"{root} is a file, or has a data folder of its own; choose another"
+                )
+            if (root / ".dvc/config").exists() and (
+                root / ".dvc/config"
+            ).read_text() != _DVC_CONFIG:
+                raise InputError(f"{root} is a DVC project already; choose a folder inside it")
+            write_atomically(root / ".dvc/config", _DVC_CONFIG.encode())
+            (root / "inbox").mkdir(exist_ok=True)
+            (root / "reports").mkdir(exist_ok=True)
+            with (root / ".gitignore").open("a") as file:
+                file.write(f"\n{_GITIGNORE}")
+            write_atomically(root / SETTINGS, TEMPLATE.encode())
+        return cls(root)
+
+    @classmethod
+    def find(cls, start: Path) -> "Workspace":
+        """The workspace that holds the folder `start`."""
+        return cls(next((p for p in (start, *start.parents) if (p / SETTINGS).is_file()), start))
+
+    @property
+    def identity(self) -> Entry:
+        """Its key is the workspace's id, and its state `empty`, `real` or `simulated`."""
+        return self.ledger.latest("workspace")[0]
+
+    @property
+    def simulated(self) -> bool:
+        return self.identity.state == "simulated"
+
+    @property
+    def tracking_uri(self) -> str:
+        return self.settings.services.mlflow or to_sqlite_url(self.private / "mlflow.db")
+
+    def remember(self, section: str, name: str, value: object) -> None:
+        write_setting(self.root / SETTINGS, section, name, value)
+        self.settings = read_settings(self.root / SETTINGS)
+
+    @contextmanager
+    def locked(self, name: str) -> Iterator[None]:
+        """The system frees the lock when its holder dies, so none is ever stale."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.private / f"{name}.lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            with progress.step("Waiting for another command"):
+                lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _check_identity(self) -> None:
+        """Refuse a ledger that is not the one which recorded this folder's data."""
+        marker = self.private / "id"
+        if not self.ledger.latest("workspace"):
+            if (self.root / "data.dvc").exists():
+                raise IntegrityError(
+                    f"{self.root} has data, but its ledger is empty; restore the ledger"
+                )
+            with self.ledger.writing() as transaction:
+                if transaction.head == 0:
+                    transaction.add(Entry("workspace", secrets.token_hex(4), "empty", {}))
+                    write_atomically(marker, transaction.entries[0].key.encode())
+        if not marker.exists() or marker.read_text() != self.identity.key:
+            raise IntegrityError(f"the ledger that {self.root} uses belongs to another workspace")

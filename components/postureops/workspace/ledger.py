@@ -1,0 +1,214 @@
+"""The record of a workspace: one append-only list of facts.
+
+Nothing is updated. The present state of anything is the latest entry of its kind and key.
+"""
+
+import json
+import secrets
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from postureops.errors import InputError
+from postureops.formats import VERSIONS, check_format
+from postureops.workspace import chain
+from postureops.workspace.chain import ENTRIES, HEAD
+
+Days = tuple[str, str]
+
+_KEYS_PER_QUERY = 10_000
+_WAIT_SECONDS = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """`person` is the pseudonym whose erasure takes the entry with it."""
+
+    kind: str
+    key: str
+    state: str
+    payload: dict[str, Any]
+    person: str | None = None
+    day: str | None = None
+    position: int = 0
+    at: str = ""
+
+    def __getitem__(self, name: str) -> Any:
+        return self.payload[name]
+
+    def become(self, state: str, **changes: Any) -> "Entry":
+        """The entry that would supersede this one."""
+        return replace(self, state=state, payload=self.payload | changes)
+
+
+class Transaction:
+    """Entries to append. Nobody else can append until it ends, so what it reads stays true."""
+
+    def __init__(self, head: int) -> None:
+        self.head = head
+        self.entries: list[Entry] = []
+
+    @property
+    def next_position(self) -> int:
+        return self.head + len(self.entries) + 1
+
+    def add(self, *entries: Entry) -> None:
+        self.entries.extend(entries)
+
+
+class Ledger:
+    def __init__(self, url: str | sa.URL) -> None:
+        url = sa.make_url(url)
+        if url.get_backend_name() == "sqlite":
+            self.engine = sa.create_engine(url, connect_args={"timeout": _WAIT_SECONDS})
+            sa.event.listen(
+                self.engine, "connect", lambda db, _: db.execute("PRAGMA secure_delete=ON")
+            )
+        else:
+            self.engine = sa.create_engine(url, pool_pre_ping=True)
+        self._migrate()
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        with self.engine.begin() as connection:
+            lock = sa.update(HEAD).values(position=HEAD.c.position).returning(*HEAD.c)
+            position, link = connection.execute(lock).one()
+            transaction = Transaction(position)
+            yield transaction
+            at, rows = datetime.now(UTC).isoformat(timespec="seconds"), []
+            for position, entry in enumerate(transaction.entries, transaction.head + 1):
+                rows.append(_to_row(entry, position, at, link))
+                link = rows[-1]["link"]
+            if rows:
+                connection.execute(sa.insert(ENTRIES), rows)
+                connection.execute(sa.update(HEAD).values(position=position, link=link))
+
+    def append(self, *entries: Entry) -> None:
+        with self.writing() as transaction:
+            transaction.add(*entries)
+
+    def latest(
+        self,
+        kind: str,
+        *states: str,
+        keys: Collection[str] | None = None,
+        days: Days | None = None,
+        until: int | None = None,
+    ) -> list[Entry]:
+        """Each key's last entry up to position `until`, if it is in one of `states`."""
+        later = ENTRIES.alias("later")
+        newer = [
+            later.c.kind == kind,
+            later.c.key == ENTRIES.c.key,
+            later.c.position > ENTRIES.c.position,
+        ]
+        where = [ENTRIES.c.kind == kind]
+        if until is not None:
+            newer.append(later.c.position <= until)
+            where.append(ENTRIES.c.position <= until)
+        if states:
+            where.append(ENTRIES.c.state.in_(states))
+        if days:
+            where.append(ENTRIES.c.day.between(*days))
+        where.append(~sa.exists().where(*newer))
+        if keys is None:
+            return self._select(*where)
+        wanted = list(keys)
+        parts = (
+            wanted[start : start + _KEYS_PER_QUERY]
+            for start in range(0, len(wanted), _KEYS_PER_QUERY)
+        )
+        return [entry for part in parts for entry in self._select(*where, ENTRIES.c.key.in_(part))]
+
+    def find(self, kind: str, key: str) -> Entry | None:
+        return next(iter(self.latest(kind, keys=[key])), None)
+
+    def history(self, kind: str) -> list[Entry]:
+        return self._select(ENTRIES.c.kind == kind)
+
+    def get(self, position: int) -> Entry | None:
+        return next(iter(self._select(ENTRIES.c.position == position)), None)
+
+    def count(self, kind: str, state: str) -> int:
+        """How many such entries were ever written, erased ones included."""
+        query = sa.select(sa.func.count()).where(ENTRIES.c.kind == kind, ENTRIES.c.state == state)
+        with self.engine.connect() as connection:
+            return connection.execute(query).scalar_one()
+
+    def get_head(self) -> tuple[int, str]:
+        with self.engine.connect() as connection:
+            position, link = connection.execute(sa.select(HEAD)).one()
+        return position, link
+
+    def find_breaks(self) -> list[str]:
+        head = self.get_head()
+        with self.engine.connect() as connection:
+            query = (
+                sa.select(ENTRIES).where(ENTRIES.c.position <= head[0]).order_by(ENTRIES.c.position)
+            )
+            return list(chain.find_breaks(connection.execute(query).mappings(), head))
+
+    def _select(self, *where: sa.ColumnElement[bool]) -> list[Entry]:
+        names = ("kind", "key", "state", "payload", "person", "day", "position", "at", "format")
+        query = sa.select(*(ENTRIES.c[name] for name in names)).where(
+            *where, ENTRIES.c.payload.is_not(None)
+        )
+        with self.engine.connect() as connection:
+            rows = connection.execute(query.order_by(ENTRIES.c.position)).all()
+        for version in {row[-1] for row in rows}:
+            check_format("ledger entry", version, "the ledger")
+        return [
+            Entry(kind, key, state, json.loads(payload), *rest)
+            for kind, key, state, payload, *rest, _ in rows
+        ]
+
+    def _migrate(self) -> None:
+        with self.engine.begin() as connection:
+            exists = sa.inspect(connection).has_table("ledger_version")
+            found = (
+                connection.scalar(sa.text("SELECT version_num FROM ledger_version"))
+                if exists
+                else ""
+            )
+            if found > chain.REVISION:
+                raise InputError(
+                    f"the ledger is at revision {found}, from a newer postureops; upgrade"
+                )
+            if found < chain.REVISION:
+                _upgrade(connection)
+
+
+def _upgrade(connection: sa.Connection) -> None:
+    from alembic import command, config
+
+    if connection.dialect.name == "sqlite":  # its driver would commit after each table
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option(
+        "script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%")
+    )
+    command.upgrade(settings, "head")
+
+
+def _to_row(entry: Entry, position: int, at: str, previous: str) -> dict[str, Any]:
+    row = {
+        "position": position,
+        "at": at,
+        "kind": entry.kind,
+        "state": entry.state,
+        "format": VERSIONS["ledger entry"],
+        "key": entry.key,
+        "person": entry.person,
+        "day": entry.day,
+        "payload": json.dumps(
+            entry.payload, ensure_ascii=False, allow_nan=False, separators=(",", ":")
+        ),
+        "salt": secrets.token_hex(16),
+    }
+    row["digest"] = chain.compute_digest(row)
+    return row | {"link": chain.compute_link(previous, row)}

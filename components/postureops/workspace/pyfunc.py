@@ -1,0 +1,21 @@
+"""The model that MLflow loads. It is logged as this file, so nothing is pickled."""
+
+from typing import Any
+
+from mlflow.models import set_model
+from mlflow.pyfunc.model import PythonModel, PythonModelContext
+
+import postureops
+
+
+class Postureops(PythonModel):
+    _skip_type_hint_validation = True
+
+    def load_context(self, context: PythonModelContext) -> None:
+        self.model = postureops.load(context.artifacts["model"])
+
+    def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
+        return self.model.predict(model_input)
+
+
+set_model(Postureops())

@@ -1,0 +1,23 @@
+"""Bad rows: their values in files under pseudonyms, their numbers and causes in the ledger."""
+
+import pandas as pd
+
+from postureops.files import write_atomically
+from postureops.workspace import store
+from postureops.workspace.home import Workspace
+from postureops.workspace.ledger import Entry
+from postureops.workspace.rows import get_owners
+
+
+def hold(space: Workspace, rows: pd.DataFrame, causes: pd.Series) -> list[Entry]:
+    """Write the files, and return the entries that make them count."""
+    entries = []
+    for (source, owner), part in rows.groupby(["source", get_owners(rows)]):
+        name = f"{source}-{owner}.parquet"
+        write_atomically(space.private / "quarantine" / name, store.to_parquet(part))
+        found = list(zip(part["row"].tolist(), causes[part.index].tolist(), strict=True))
+        person = str(owner) if part["person"].notna().any() else None
+        entries.append(
+            Entry("quarantine", name, "held", {"source": int(str(source)), "rows": found}, person)
+        )
+    return entries

@@ -1,0 +1,146 @@
+"""MLflow: runs, registered versions, and the `champion` alias that mirrors the ledger."""
+
+import logging
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import mlflow
+import pandas as pd
+from mlflow.entities import Dataset, DatasetInput, Metric, Param
+
+import postureops
+from postureops.files import write_atomically
+from postureops.workspace.champions import ALIAS, get_registered_name
+from postureops.workspace.home import Workspace, to_sqlite_url
+
+_REQUIREMENTS = ("numpy", "pandas", "safetensors", "scipy", "torch")
+_MAX_PARAMETER = 6000
+
+
+class Registry:
+    def __init__(self, space: Workspace) -> None:
+        os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        self.space, self.uri = space, space.tracking_uri
+        if not space.settings.services.mlflow:
+            self._create_database()
+        self.client = mlflow.MlflowClient(self.uri, self.uri)
+
+    def start_run(
+        self, kind: str, dataset: str, parameters: Mapping[str, Any], tags: Mapping[str, str]
+    ) -> str:
+        run = self.client.create_run(
+            self._get_experiment(kind), tags=dict(tags), run_name=f"retrain {kind}"
+        )
+        flat = pd.json_normalize(dict(parameters)).iloc[0].to_dict()
+        self.client.log_batch(
+            run.info.run_id,
+            params=[Param(str(k), str(v)[:_MAX_PARAMETER]) for k, v in flat.items()],
+        )
+        self.client.log_inputs(
+            run.info.run_id, [DatasetInput(Dataset("data", dataset, "dvc", "data.dvc"))]
+        )
+        return str(run.info.run_id)
+
+    def log(
+        self, run_id: str, metrics: Mapping[str, float], curves: pd.DataFrame, folder: Path
+    ) -> None:
+        now = int(1000 * time.time())
+        points = [(name, value, 0) for name, value in metrics.items()]
+        points += [
+            (name, row[name], int(row["step"]))
+            for row in curves.to_dict("records")
+            for name in ("loss", "held_out")
+        ]
+        self.client.log_batch(
+            run_id, [Metric(name, value, now, step) for name, value, step in points]
+        )
+        self.client.log_artifacts(run_id, str(folder))
+
+    def register(self, kind: str, run_id: str, folder: Path) -> int:
+        """Log a saved model with the code that runs it, and return its version number."""
+        with tempfile.TemporaryDirectory(dir=self.space.private) as scratch:
+            package = Path(postureops.__file__).parent
+            mlflow.pyfunc.save_model(
+                f"{scratch}/model",
+                python_model=str(package / "workspace/pyfunc.py"),
+                artifacts={"model": str(shutil.copytree(folder, f"{scratch}/saved"))},
+                code_paths=[str(package)],
+                pip_requirements=[
+                    f"{name}=={version(name).partition('+')[0]}" for name in _REQUIREMENTS
+                ],
+            )
+            self.client.log_artifacts(run_id, f"{scratch}/model", "model")
+        name = get_registered_name(self.space, kind)
+        if not self.client.search_registered_models(f"name = '{name}'"):
+            self.client.create_registered_model(name)
+        source = f"{self.client.get_run(run_id).info.artifact_uri}/model"
+        return int(self.client.create_model_version(name, source, run_id).version)
+
+    def finish(self, run_id: str, tags: Mapping[str, str]) -> None:
+        for name, value in tags.items():
+            self.client.set_tag(run_id, name, value)
+        self.client.set_terminated(run_id)
+
+    def close_abandoned(self, kind: str, status: str) -> None:
+        """End the runs of broken retrains, and drop versions that never reached the ledger.
+
+        The caller holds the retrain lock, so none of this workspace's runs is alive.
+        """
+        recorded = {entry["run_id"] for entry in self.space.ledger.latest("model")}
+        query = "attributes.status = 'RUNNING' and tags.flow = 'retrain'"
+        for run in self.client.search_runs([self._get_experiment(kind)], query):
+            if (run_id := run.info.run_id) not in recorded:
+                for orphan in self.client.search_model_versions(f"run_id = '{run_id}'"):
+                    self.client.delete_model_version(orphan.name, orphan.version)
+            self.client.set_terminated(run_id, "FINISHED" if run_id in recorded else status)
+
+    def mirror(self) -> list[str]:
+        """Move the alias for each promotion that is not mirrored yet; report any moved by hand."""
+        warnings = []
+        with self.space.locked("alias"):
+            for promotion in self.space.ledger.latest("promotion"):
+                name, wanted = get_registered_name(self.space, promotion.key), promotion["version"]
+                if promotion.state == "recorded":
+                    self.client.set_registered_model_alias(name, ALIAS, str(wanted))
+                    with self.space.ledger.writing() as transaction:
+                        if self.space.ledger.find("promotion", promotion.key) == promotion:
+                            transaction.add(promotion.become("mirrored"))
+                    continue
+                registered = self.client.search_registered_models(f"name = '{name}'")
+                found = (
+                    self.client.get_registered_model(name).aliases.get(ALIAS)
+                    if registered
+                    else None
+                )
+                if str(found) != str(wanted):
+                    warnings.append(
+                        f"MLflow's alias {name}@{ALIAS} was moved by hand to {found or 'nothing'}. "
+                        f"The ledger names version {wanted}, and that is the one served."
+                    )
+        return warnings
+
+    def _get_experiment(self, kind: str) -> str:
+        name = get_registered_name(self.space, kind)
+        if experiment := self.client.get_experiment_by_name(name):
+            return str(experiment.experiment_id)
+        served = self.uri.startswith("http")
+        location = None if served else (self.space.private / "artifacts" / kind).as_uri()
+        return str(self.client.create_experiment(name, location))
+
+    def _create_database(self) -> None:
+        """Under a lock and another name, because creators race and a killed one leaves half."""
+        database, draft = self.space.private / "mlflow.db", self.space.private / "mlflow.draft"
+        with self.space.locked("mlflow"):
+            if not database.exists():
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.mkdir()
+                mlflow.MlflowClient(to_sqlite_url(draft / "mlflow.db")).search_experiments()
+                write_atomically(database, (draft / "mlflow.db").read_bytes())
+                shutil.rmtree(draft)

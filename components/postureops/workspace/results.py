@@ -1,0 +1,119 @@
+"""Recording results, and keeping the review queue in step with them."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from postureops.evaluation.policy import UNSURE
+from postureops.vocabulary import Kind
+from postureops.workspace.home import Workspace
+from postureops.workspace.ledger import Entry, Transaction
+from postureops.workspace.pseudonyms import compute_id
+
+LIVE = ("accepted", "in_review", "reviewed")
+NO_MODEL = "There is no model yet, so this needs an instructor's answer."
+# One wording for both, or the instructor could tell a spot check from a hard case.
+PICKED = "The model is unsure, or this is a routine check."
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What scoring found for one assessment, still or episode."""
+
+    key: str
+    person: str | None
+    day: str | None
+    place: dict[str, Any]  # where it is: source, row, recording, and for an episode its span
+    inputs: str  # a hash of everything that the estimate depends on
+    answer: float | str | None  # a human's, where there is one
+    estimate: dict[str, Any] = field(default_factory=dict)
+    cause: str = ""
+
+
+@dataclass(frozen=True)
+class Recorder:
+    space: Workspace
+    kind: Kind
+    context: dict[str, Any]  # model_version, dataset_version, ledger_position, flow_run
+
+    def record(self, findings: list[Finding], replaced: list[Entry]) -> Counter[str]:
+        """Append what differs from the present results, and withdraw `replaced` episodes."""
+        counts: Counter[str] = Counter()
+        keys, ledger = [finding.key for finding in findings], self.space.ledger
+        with ledger.writing() as transaction:
+            results = {entry.key: entry for entry in ledger.latest("result", *LIVE, keys=keys)}
+            items = {entry.key: entry for entry in ledger.latest("item", keys=keys)}
+            for finding in findings:
+                item = items.get(finding.key)
+                answered = finding.answer is not None or (
+                    item is not None and item.state == "decided"
+                )
+                origin, reason = (None, "") if answered else self._find_origin(finding)
+                state = "reviewed" if answered else "in_review" if origin else "accepted"
+                counts["scored"] += _add_result(
+                    transaction, self._to_entry(finding, state, reason), results.get(finding.key)
+                )
+                counts["queued"] += self._update_item(transaction, finding, item, origin, reason)
+            gone = replaced + ledger.latest("item", "open", keys=[entry.key for entry in replaced])
+            transaction.add(*(entry.become("withdrawn") for entry in gone))
+        return counts
+
+    def _find_origin(self, finding: Finding) -> tuple[str | None, str]:
+        """Why it goes to an instructor, if it does. Spot checks are drawn before abstention."""
+        if self.context["model_version"] is None:
+            return "cold_start", NO_MODEL
+        reason = PICKED if finding.cause in ("", UNSURE) else finding.cause
+        settings = self.space.settings
+        if int(compute_id(settings.seed, finding.key), 16) / 2**64 < settings.review.spot_checks:
+            return "spot_check", reason
+        return ("abstention", reason) if finding.cause else (None, "")
+
+    def _to_entry(self, finding: Finding, state: str, reason: str) -> Entry:
+        facts: dict[str, Any] = {
+            "model": self.kind,
+            "inputs": finding.inputs,
+            "answer": finding.answer,
+            "reason": reason,
+        }
+        facts |= {
+            "estimate": finding.estimate,
+            "cause": finding.cause,
+            **finding.place,
+            **self.context,
+        }
+        return Entry("result", finding.key, state, facts, finding.person, finding.day)
+
+    def _update_item(
+        self,
+        transaction: Transaction,
+        finding: Finding,
+        item: Entry | None,
+        origin: str | None,
+        reason: str,
+    ) -> bool:
+        """Returns whether an item was opened."""
+        is_open = item is not None and item.state == "open"
+        if origin:
+            number = item["number"] if item else transaction.next_position
+            facts = {
+                "model": self.kind,
+                "number": number,
+                "origin": origin,
+                "reason": reason,
+                **finding.place,
+            }
+            if not (item and is_open and item.payload == facts):
+                transaction.add(
+                    Entry("item", finding.key, "open", facts, finding.person, finding.day)
+                )
+        elif item and is_open:
+            transaction.add(item.become("withdrawn"))
+        return bool(origin) and not is_open
+
+
+def _add_result(transaction: Transaction, new: Entry, old: Entry | None) -> bool:
+    same = ("inputs", "model_version", "source", "answer")
+    if old and old.state == new.state and all(old[name] == new[name] for name in same):
+        return False
+    transaction.add(new)
+    return True

@@ -1,0 +1,106 @@
+"""What a retrain would do, worked out without loading any data or model."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import postureops
+from postureops.vocabulary import Kind
+from postureops.workspace import versions
+from postureops.workspace.champions import get_champion
+from postureops.workspace.home import SETTINGS, Workspace
+from postureops.workspace.ledger import Entry
+from postureops.workspace.settings import Settings, read_settings
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: Kind
+    version: int | None
+    promoted: bool
+    reasons: list[str]
+    metrics: dict[str, float] = field(default_factory=dict)
+
+
+@cache
+def get_code_version() -> str:
+    """The release, and a hash of the library's source, which also tells edited checkouts apart."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(postureops.__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return f"{postureops.__version__}+{digest.hexdigest()[:12]}"
+
+
+class Plan:
+    def __init__(
+        self, space: Workspace, kind: Kind, version: Entry, settings: Settings, promote: bool
+    ) -> None:
+        self.space, self.kind, self.version, self.settings, self.promote = (
+            space,
+            kind,
+            version,
+            settings,
+            promote,
+        )
+        self.files = versions.list_files(space, version, *versions.TABLES[kind])
+        self.labels = sum(file["labels"] for file in self.files)
+        self.champion = get_champion(space, kind)
+        self.parameters = {
+            "seed": settings.seed,
+            "code_version": get_code_version(),
+            "gate": asdict(settings.gate),
+            kind: asdict(settings.for_model(kind)),
+        }
+        inputs = json.dumps([self.parameters, sorted(file["sha256"] for file in self.files)])
+        self.fingerprint = hashlib.sha256(inputs.encode()).hexdigest()
+        same = [e for e in space.ledger.latest("model") if e["fingerprint"] == self.fingerprint]
+        self.twin = same[-1] if same else None
+
+    @property
+    def is_held_twin(self) -> bool:
+        """Whether this very model passed against the present champion, and was only held back."""
+        baseline = self.champion and self.champion["version"]
+        return bool(self.twin and self.twin.state == "held" and self.twin["baseline"] == baseline)
+
+    def foresee(self) -> Outcome | None:
+        """The outcome, where there is nothing to run."""
+        if self.twin and not (self.promote and self.twin.state == "held"):
+            reason = f"Nothing has changed since version {self.twin['version']}."
+            return Outcome(self.kind, self.twin["version"], False, [reason], self.twin["metrics"])
+        return self.refuse_few(self.labels, self.settings.gate.min_labels, "labels")
+
+    def refuse_few(self, found: int, needed: int, what: str) -> Outcome | None:
+        reason = f"Not trained: it has {found} {what}, and needs {needed - found} more."
+        return Outcome(self.kind, None, False, [reason]) if found < needed else None
+
+    def describe(self) -> dict[str, Any]:
+        """What the ledger and MLflow record of where a model came from."""
+        preset = getattr(self.settings, self.kind).get("preset", "default")
+        return {
+            "dataset": self.version["hash"],
+            "dataset_version": self.version["number"],
+            "preset": preset,
+            **self.parameters,
+        }
+
+
+def plan_retrain(
+    space: Workspace,
+    kinds: Iterable[Kind],
+    dataset: str | None,
+    changes: Mapping[str, Any] | None,
+    promote: bool,
+) -> list[Plan]:
+    """A plan for each model that has labels. New decisions go into `data/` first."""
+    settings = read_settings(space.root / SETTINGS, changes)
+    if dataset is None and versions.lacks_decisions(space):
+        from postureops.workspace.decisions import write_decisions  # pandas, only where needed
+
+        write_decisions(space)
+    version = versions.find_version(space, dataset)
+    plans = (Plan(space, kind, version, settings, promote) for kind in kinds)
+    return [plan for plan in plans if plan.labels]

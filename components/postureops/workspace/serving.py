@@ -1,0 +1,34 @@
+"""Keeping models by their hash, and loading only what the ledger recorded."""
+
+import shutil
+
+from postureops.bayes.model import Model
+from postureops.errors import IntegrityError
+from postureops.models import load
+from postureops.workspace.champions import get_folder, hash_folder
+from postureops.workspace.home import Workspace
+from postureops.workspace.ledger import Entry
+
+
+def keep_model(space: Workspace, model: Model) -> str:
+    """Save a model under its hash, and return that."""
+    draft = get_folder(space, "draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    model.save(draft)
+    sha256 = hash_folder(draft)
+    folder = get_folder(space, sha256)
+    if hash_folder(folder) != sha256:
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)
+    shutil.rmtree(draft, ignore_errors=True)
+    return sha256
+
+
+def load_model(space: Workspace, version: Entry) -> Model:
+    folder = get_folder(space, version["sha256"])
+    if hash_folder(folder) != version["sha256"]:
+        raise IntegrityError(
+            f"{version['model']} model {version['version']} in {folder} is missing or altered, "
+            f"so it is not served; MLflow's run {version['run_id']} holds a copy"
+        )
+    return load(folder)
