@@ -1,0 +1,52 @@
+"""The `postureops` command. Imports cost seconds, so each command makes its own."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import postureops
+from postureops_flows.cli import data, demo, library, loop, review
+from postureops_flows.cli.frame import Group, state
+
+app = Group(add_completion=False, pretty_exceptions_enable=False)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"postureops {postureops.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def start(
+    workspace: Annotated[
+        Path | None,
+        typer.Option(
+            "--workspace",
+            "-w",
+            envvar="POSTUREOPS_WORKSPACE",
+            help="By default, the one you are in.",
+        ),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Posture classes and movement quality scores that say how sure they are.
+
+    Start with `postureops demo`, or with `init`, `ingest`, `retrain` and `score`.
+    """
+    state.workspace, state.as_json = workspace, as_json
+
+
+for commands in (demo.commands, loop.commands, library.commands):
+    app.add_typer(commands)
+app.add_typer(data.commands, name="data", help="Versions, bad rows, retraction and the DVC remote.")
+app.add_typer(review.commands, name="review", help="The instructors' queue.")
+app.add_typer(loop.models, name="models", help="Registered versions and champions.")
+
+
+def main() -> None:
+    app(prog_name="postureops")

@@ -1,0 +1,78 @@
+"""What all commands share: the workspace, `--json`, progress bars and exit statuses."""
+
+import functools
+import inspect
+import json
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from postureops.errors import InputError, PostureopsError
+from postureops_flows.cli.display import Shown, printable, show, showing_progress
+
+if TYPE_CHECKING:
+    from postureops.workspace.home import Workspace
+
+# A command returns its JSON value, and what to show a person instead.
+Reply = tuple[Any, Shown]
+
+_JSON = inspect.Parameter(
+    "as_json",
+    inspect.Parameter.KEYWORD_ONLY,
+    default=False,
+    annotation=Annotated[bool, typer.Option("--json", help="Print one JSON value.")],
+)
+
+
+@dataclass
+class State:
+    workspace: Path | None = None
+    as_json: bool = False
+
+
+state = State()
+
+
+def open_workspace() -> "Workspace":
+    from postureops.workspace.home import Workspace
+
+    return Workspace(state.workspace) if state.workspace else Workspace.find(Path.cwd())
+
+
+class Group(typer.Typer):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(no_args_is_help=True, rich_markup_mode="markdown", **options)
+
+    def add(self, name: str) -> Callable[[Callable[..., Reply]], None]:
+        def register(job: Callable[..., Reply]) -> None:
+            @functools.wraps(job)
+            def run(as_json: bool, **arguments: Any) -> None:
+                _run(functools.partial(job, **arguments), as_json or state.as_json)
+
+            signature = inspect.signature(job)
+            parameters = [*signature.parameters.values(), _JSON]
+            vars(run)["__signature__"] = signature.replace(parameters=parameters)
+            run.__annotations__ = job.__annotations__ | {_JSON.name: _JSON.annotation}
+            self.command(name)(run)
+
+        return register
+
+
+def _run(job: Callable[[], Reply], as_json: bool) -> None:
+    try:
+        with redirect_stdout(sys.stderr), showing_progress():
+            value, shown = job()
+    except (PostureopsError, OSError) as error:
+        typer.echo(f"error: {printable(str(error))}", err=True)
+        if as_json:
+            typer.echo(json.dumps({"error": str(error)}))
+        raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+    if as_json:
+        typer.echo(json.dumps(value, indent=1))
+    else:
+        show(shown)

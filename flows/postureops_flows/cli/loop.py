@@ -1,0 +1,188 @@
+"""The commands of the main loop."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from postureops.overrides import merge
+from postureops.vocabulary import KINDS
+from postureops_flows.cli import options
+from postureops_flows.cli.display import Rows, count, describe
+from postureops_flows.cli.frame import Group, Reply, open_workspace, state
+
+commands, models = Group(), Group()
+
+
+@commands.add("init")
+def init(folder: Annotated[Path | None, typer.Argument(metavar="DIR")] = None) -> Reply:
+    """Make a workspace: a folder for settings, data, models and the ledger."""
+    from postureops.workspace.home import Workspace
+
+    folder = folder or state.workspace or Path()
+    space = Workspace.create(folder)
+    return {"workspace": str(space.root)}, [
+        f"The workspace {space.root} is ready. Next:",
+        f"  postureops -w {shlex.quote(str(folder))} ingest FILE...",
+    ]
+
+
+@commands.add("ingest")
+def ingest(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
+    date_order: options.DateOrder = None,
+    decimal: options.Decimal = None,
+    score_scale: options.ScoreScale = None,
+) -> Reply:
+    """Read files, validate their rows, and store them as a new dataset version."""
+    from postureops_flows import jobs
+    from postureops_flows.runtime import Orchestrator
+
+    with Orchestrator(open_workspace()) as prefect:
+        done = jobs.ingest(
+            prefect, paths, options.to_read_options(date_order, decimal, score_scale)
+        )
+    return done, list(tell_ingest(done))
+
+
+def tell_ingest(done: dict[str, Any]) -> Iterator[str]:
+    for file in done["files"]:
+        counts = [f"{count(file['accepted'], 'row')} accepted"]
+        counts += [f"{file[key]:,} {words}" for key, words in _INGEST_WORDS.items() if file[key]]
+        yield f"{file['name']} ({file['table']}): {', '.join(counts)}."
+        if file["ignored"]:
+            yield f"  Columns left out: {describe(file['ignored'])}."
+        if file["not_inputs"]:
+            yield f"  Stored, but not among quality.indicators: {describe(file['not_inputs'])}."
+    for path in done["repeated"]:
+        yield f"{path} was ingested before. To read it with other options, retract it first."
+    if done["quarantined"]:
+        yield "`postureops data quarantine` gives each bad row's number and cause."
+    yield f"The dataset is at version {done['version']} ({done['dataset']})."
+
+
+_INGEST_WORDS = {
+    "corrections": "of them corrections",
+    "unchanged": "stored already",
+    "quarantined": "quarantined",
+}
+
+
+@commands.add("retrain")
+def retrain(
+    model: Annotated[
+        options.ModelName | None, typer.Option(help="By default, each that has labels.")
+    ] = None,
+    preset: options.Preset = None,
+    seed: Annotated[int | None, typer.Option(help="By default, the workspace's.")] = None,
+    dataset: Annotated[
+        str | None, typer.Option(help="A version's number or hash; by default the latest.")
+    ] = None,
+    changes: options.Changes = None,
+    promote: Annotated[
+        bool, typer.Option(help="Whether a candidate that passes becomes champion.")
+    ] = True,
+) -> Reply:
+    """Train, tune, calibrate and judge new models, and promote those that pass the gate."""
+    from postureops_flows import jobs
+    from postureops_flows.runtime import Orchestrator
+
+    chosen: dict[str, Any] = {kind: {"preset": preset} for kind in KINDS if preset}
+    chosen |= {} if seed is None else {"seed": seed}
+    kinds = tuple(kind for kind in KINDS if model in (None, kind))
+    with Orchestrator(open_workspace()) as prefect:
+        done = jobs.retrain(
+            prefect, kinds, dataset, merge(chosen, options.parse_changes(changes)), promote
+        )
+    return done, list(tell_retrain(done))
+
+
+def tell_retrain(outcomes: list[dict[str, Any]]) -> Iterator[str]:
+    if not outcomes:
+        yield "There are no labels yet. Ingest some, or run `score` and answer its queue."
+    for outcome in outcomes:
+        verdict = (
+            f"version {outcome['version']} is promoted"
+            if outcome["promoted"]
+            else "nothing is promoted"
+        )
+        yield f"{outcome['model']}: {verdict}."
+        yield from (f"  {reason}" for reason in outcome["reasons"])
+
+
+@commands.add("score")
+def score(
+    date: Annotated[
+        str | None, typer.Option(help="Every row of this day, such as 2026-03-14.")
+    ] = None,
+    since: Annotated[str | None, typer.Option(help="Every row from this day on.")] = None,
+) -> Reply:
+    """Score the rows that have neither result nor label, and queue the doubtful ones."""
+    from postureops_flows import jobs
+    from postureops_flows.runtime import Orchestrator
+
+    with Orchestrator(open_workspace()) as prefect:
+        done = jobs.score(prefect, options.parse_day(date), options.parse_day(since))
+    return done, list(tell_score(done, prefect.space.root))
+
+
+def tell_score(done: dict[str, Any], root: Path) -> Iterator[str]:
+    yield f"{count(done['scored'], 'new result')}, and {done['queued']:,} sent to the review queue."
+    yield from (f"  {root / path}" for path in done["files"].values())
+    for kind in done["without_model"]:
+        yield f"There is no {kind} champion yet, so unlabelled rows wait in `review list`."
+    yield from done["warnings"]
+
+
+@commands.add("status")
+def status() -> Reply:
+    """The data, the champions and the queue at a glance."""
+    from postureops.workspace.status import get_status
+
+    found = get_status(open_workspace())
+    data, lines = (
+        found["data"],
+        {"Workspace": found["workspace"] + " (simulated data)" * found["simulated"]},
+    )
+    lines["Data"] = (
+        f"version {data['version']}; rows: {describe(data['rows'])}" if data else "none yet"
+    )
+    if data:
+        lines["People"] = (
+            f"{data['people']:,}, of whom {found['sealed_people']:,} are sealed for evaluation"
+        )
+        lines["Labels"] = describe(found["labels"])
+        lines["Quarantine"] = count(found["quarantined"], "row")
+    champions = [f"{kind} version {model['version']}" for kind, model in found["champions"].items()]
+    lines |= {
+        "Champions": describe(champions) or "none yet",
+        "Queue": describe(found["queue"]) or "empty",
+    }
+    return found, [f"{name:<11}{line}" for name, line in lines.items()]
+
+
+@models.add("list")
+def list_models() -> Reply:
+    """Every registered version, with its error on the sealed people."""
+    from postureops.workspace import champions
+    from postureops_flows.jobs import check_aliases
+
+    space = open_workspace()
+    for warning in check_aliases(space):
+        typer.echo(warning, err=True)
+    found = champions.list_models(space)
+    rows = [
+        model
+        | {
+            "gate": "passed" if model["passed"] else "refused",
+            "error": round(model["metrics"]["error"], 2),
+        }
+        for model in found
+    ]
+    notes = [f"\nMLflow's tracking URI: {space.tracking_uri}"] * bool(found)
+    return found, [
+        Rows(rows, ["model", "version", "champion", "gate", "error", "name", "at"]),
+        *notes,
+    ]

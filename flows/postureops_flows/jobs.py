@@ -1,0 +1,91 @@
+"""What every interface calls to ingest, retrain and score.
+
+Each looks in the ledger first, and starts Prefect only where there is work to do.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from postureops.readers.options import ReadOptions
+from postureops.vocabulary import KINDS, Kind
+from postureops.workspace import versions
+from postureops.workspace.exports import export_results
+from postureops.workspace.home import Workspace
+from postureops.workspace.requests import requesting
+from postureops.workspace.retrain_plan import plan_retrain
+from postureops.workspace.score_plan import plan_scoring, to_days
+from postureops.workspace.sources import sort_out
+from postureops_flows.runtime import Orchestrator
+
+_COUNTS = ("accepted", "quarantined", "unchanged", "corrections")
+
+
+def ingest(prefect: Orchestrator, paths: Iterable[Path], options: ReadOptions) -> dict[str, Any]:
+    space = prefect.space
+    offers, repeats = sort_out(space, paths)
+    files: list[dict[str, Any]] = []
+    if offers:
+        prefect.start()
+        from postureops_flows.ingest import ingest as flow
+
+        with requesting(space, offers, options) as request:
+            files = prefect.run(flow, request=request)
+    version = versions.find_version(space, None)
+    shown = ("source", "name", "table", *_COUNTS, "ignored", "not_inputs")
+    return {
+        "dataset": version["hash"],
+        "version": version["number"],
+        **{name: sum(file[name] for file in files) for name in _COUNTS},
+        "files": [{name: file[name] for name in shown} for file in files],
+        "repeated": [str(path) for path in repeats],
+    }
+
+
+def retrain(
+    prefect: Orchestrator,
+    models: tuple[Kind, ...] = KINDS,
+    dataset: str | None = None,
+    changes: Mapping[str, Any] | None = None,
+    promote: bool = True,
+) -> list[dict[str, Any]]:
+    space = prefect.space
+    foreseen = [plan.foresee() for plan in plan_retrain(space, models, dataset, changes, promote)]
+    outcomes = [outcome for outcome in foreseen if outcome]
+    if len(outcomes) < len(foreseen):
+        prefect.start()
+        from postureops_flows.retrain import retrain as flow
+
+        outcomes = prefect.run(
+            flow, models=models, dataset=dataset, changes=changes, promote=promote
+        )
+    elif space.ledger.latest("promotion", "recorded"):
+        check_aliases(space)
+    return [asdict(outcome) for outcome in outcomes]
+
+
+def score(
+    prefect: Orchestrator, date: str | None = None, since: str | None = None
+) -> dict[str, Any]:
+    space, days = prefect.space, to_days(date, since)
+    plans = plan_scoring(space, days)
+    counts, warnings = {"scored": 0, "queued": 0}, []
+    if not all(plan.is_done for plan in plans):
+        prefect.start()
+        from postureops_flows.score import score as flow
+
+        warnings = check_aliases(space)
+        counts |= prefect.run(flow, date=date, since=since)
+    files = {plan.kind: path for plan in plans if (path := export_results(space, plan.kind, days))}
+    untrained = [plan.kind for plan in plans if not plan.champion]
+    return {**counts, "files": files, "without_model": untrained, "warnings": warnings}
+
+
+def check_aliases(space: Workspace) -> list[str]:
+    """Finish any promotion that MLflow has not mirrored, and report aliases moved by hand."""
+    if not space.ledger.latest("promotion"):
+        return []
+    from postureops.workspace.registry import Registry
+
+    return Registry(space).mirror()

@@ -1,0 +1,56 @@
+"""The retrain flow: features, training, grid search, calibration, evaluation, gate, registry."""
+
+from functools import partial
+from typing import Any
+
+from prefect import flow
+
+from postureops import progress
+from postureops.errors import InputError
+from postureops.vocabulary import KINDS, Kind
+from postureops.workspace.home import Workspace
+from postureops.workspace.registry import Registry
+from postureops.workspace.retrain_plan import Outcome, Plan, plan_retrain
+from postureops.workspace.retraining import Retraining, promote_twin
+from postureops_flows.tasks import WithheldError, get_run_id, run_task
+
+
+@flow(name="retrain", persist_result=False)
+def retrain(
+    workspace: str,
+    models: tuple[Kind, ...] = KINDS,
+    dataset: str | None = None,
+    changes: dict[str, Any] | None = None,
+    promote: bool = True,
+) -> list[Outcome]:
+    """`changes` alter the settings for this run, as in `{"seed": 1}`."""
+    space = Workspace(workspace)
+    with space.locked("retrain"):
+        plans = run_task(
+            "pin the dataset", lambda: plan_retrain(space, models, dataset, changes, promote)
+        )
+        with progress.step("Opening MLflow"):
+            registry = Registry(space)
+            registry.mirror()
+        return [plan.foresee() or _retrain_model(plan, registry) for plan in plans]
+
+
+def _retrain_model(plan: Plan, registry: Registry) -> Outcome:
+    registry.close_abandoned(plan.kind, "KILLED")
+    if plan.twin and plan.is_held_twin:
+        return run_task(f"{plan.kind}: promote", partial(promote_twin, plan, plan.twin, registry))
+    job = Retraining(plan, registry, get_run_id())
+    try:
+        if refusal := run_task(f"{plan.kind}: split", job.split):
+            return refusal
+        job.start()
+        for name, stage in job.stages.items():
+            run_task(f"{plan.kind}: {name}", stage)
+        with progress.step(f"Registering {plan.kind}"):
+            return run_task(f"{plan.kind}: register", job.register)
+    except WithheldError as withheld:
+        if not isinstance(withheld.error, InputError):
+            raise
+        return Outcome(plan.kind, None, False, [f"Not trained: {withheld.error}."])
+    finally:
+        registry.close_abandoned(plan.kind, "FAILED")
