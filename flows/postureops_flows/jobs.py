@@ -26,7 +26,7 @@ def ingest(prefect: Orchestrator, paths: Iterable[Path], options: ReadOptions) -
     space = prefect.space
     offers, repeats = sort_out(space, paths)
     files: list[dict[str, Any]] = []
-    if offers:
+    if offers or space.staging.exists():  # the flow rolls back what a killed one left
         prefect.start()
         from postureops_flows.ingest import ingest as flow
 

@@ -10,7 +10,7 @@ from postureops.tables import Flags, Floats
 
 _RIDGE = 0.05
 _FAMILIAR_SHARE = 0.99
-_MARGIN = 2.0
+_MARGIN = 1.5
 
 
 def fit_threshold(doubt: Floats, policy: Abstention) -> float:

@@ -68,7 +68,7 @@ class Change:
             entries += [file for key, file in files.items() if key not in self.before]
             entries.append(Entry("dataset", "data", reason, summary | details))
         self.space.ledger.append(*entries)
-        shutil.rmtree(store.get_staged(self.space))
+        shutil.rmtree(self.space.staging)
         return versions.get_current(self.space)
 
     def _stage(self, table: str, owner: str, rows: pd.DataFrame) -> Entry:
@@ -95,7 +95,7 @@ def changing(space: Workspace) -> Iterator[Change]:
     """Hold the data lock over a change. Unless it is committed, nothing remains of it."""
     with space.locked("data"):
         _roll_back(space)
-        store.get_staged(space).mkdir()
+        space.staging.mkdir()
         try:
             yield Change(space)
         finally:
@@ -131,7 +131,7 @@ def check_out(space: Workspace, files: dict[str, Entry]) -> str:
 
 def _roll_back(space: Workspace) -> None:
     """Remove whatever the ledger does not know of, from `data/`, the cache and the quarantine."""
-    staging = store.get_staged(space)
+    staging = space.staging
     if not staging.exists():
         return
     if store.get_staged(space, "touched").exists():
@@ -140,8 +140,11 @@ def _roll_back(space: Workspace) -> None:
         else:
             check_out(space, {})
             (space.root / "data.dvc").unlink()
-        recorded = {file["md5"] for file in space.ledger.history("file")}
-        for md5 in {path.name for path in staging.iterdir()} - recorded:
+        listings = store.get_cached(space, "").glob("*/*.dir")
+        made = {path.name for path in staging.iterdir()} | {
+            p.parent.name + p.name for p in listings
+        }
+        for md5 in made - versions.list_objects(space):
             store.get_cached(space, md5).unlink(missing_ok=True)
     sweep_quarantine(space)
     shutil.rmtree(staging)

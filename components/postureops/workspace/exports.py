@@ -103,15 +103,17 @@ def export_queue(space: Workspace, path: Path) -> int:
         raise InputError(f"{path}: the queue is written to a .csv file")
     if path.exists():  # it may hold answers that were never handed back
         raise InputError(f"{path} exists already; choose another name or remove it")
-    items = review.list_items(space)
+    items = [
+        item | {"span": None if item["start"] is None else f"{item['start']:g} to {item['end']:g}"}
+        for item in review.list_items(space)
+    ]
     columns = [
         "id",
         "model",
         "person",
         "date",
         "recording",
-        "start",
-        "end",
+        "span",
         "file",
         "row",
         "reason",

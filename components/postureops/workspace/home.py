@@ -34,6 +34,7 @@ class Workspace:
     def __init__(self, root: str | Path) -> None:
         self.root = Path(root).resolve()
         self.private = self.root / PRIVATE
+        self.staging = self.private / "staging"
         if not (self.root / SETTINGS).is_file():
             raise InputError(
                 f"{root} is not a workspace. Make one with `postureops init DIR`, "

@@ -14,7 +14,8 @@ class Postureops(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
         self.model = postureops.load(context.artifacts["model"])
 
-    def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
+    # MLflow reads a type hint on the input as a schema, and any table is welcome here.
+    def predict(self, context: Any, model_input, params: Any = None):  # type: ignore[no-untyped-def]
         return self.model.predict(model_input)
 
 

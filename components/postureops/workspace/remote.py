@@ -11,7 +11,8 @@ from postureops.workspace.home import Workspace
 
 def push(space: Workspace) -> int:
     with changing(space):
-        hashes = _list_objects(space)
+        versions.find_version(space, None)
+        hashes = versions.list_objects(space)
         if damaged := _find_damaged(space, hashes):
             raise IntegrityError(
                 f"{len(damaged)} files in the DVC cache are missing or altered; pull first"
@@ -22,7 +23,8 @@ def push(space: Workspace) -> int:
 def pull(space: Workspace) -> int:
     """Fetch what the cache lacks or has damaged, and restore `data/`."""
     with changing(space) as change:
-        hashes = _list_objects(space)
+        versions.find_version(space, None)
+        hashes = versions.list_objects(space)
         for md5 in _find_damaged(space, hashes):
             store.get_cached(space, md5).unlink(missing_ok=True)
         fetched = transfer(space, "pull", hashes)
@@ -33,12 +35,6 @@ def pull(space: Workspace) -> int:
             f"the remote lacks an intact copy of {len(damaged)} files of earlier versions"
         )
     return fetched
-
-
-def _list_objects(space: Workspace) -> set[str]:
-    versions.find_version(space, None)
-    listings = {version["hash"] for version in space.ledger.history("dataset")}
-    return listings | {file["md5"] for file in space.ledger.history("file")}
 
 
 def _find_damaged(space: Workspace, hashes: set[str]) -> set[str]:

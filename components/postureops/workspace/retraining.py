@@ -63,9 +63,10 @@ class Retraining:
             table = build_keypoints(rows, complete(decisions))
             measured = table["label"].notna()
         else:
-            names = list(plan.settings.indicators) or find_indicators(rows[get_measured(rows)])
-            table = build_quality(rows, complete(decisions), names).reset_index()
-            measured = table["score"].notna() & table[names].notna().any(axis=1)
+            # Every column, because the champion may read others than the candidate.
+            table = build_quality(rows, complete(decisions), get_measured(rows)).reset_index()
+            names = plan.settings.indicators or find_indicators(table[get_measured(rows)])
+            measured = table["score"].notna() & table.filter(names).notna().any(axis=1)
         sealed, self.units = find_sealed(table)
         self.judged = sealed & measured.to_numpy() & is_unbiased(table)
         self.table = table.drop(columns=["source", "row", "sealed", "part", "part_sealed"])

@@ -1,6 +1,7 @@
 """The review queue. An item is keyed by its assessment, so there is never more than one open."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from postureops.errors import InputError
@@ -11,6 +12,7 @@ from postureops.workspace.ledger import Entry
 from postureops.workspace.pseudonyms import Pseudonyms, compute_id, get_names
 
 _MAX_TEXT = 200
+_FROM_ITEM = ("model", "origin", "source", "start_step", "end_step")
 
 
 def find_open(space: Workspace, keys: Collection[str]) -> dict[str, Entry]:
@@ -45,31 +47,37 @@ def _rank(item: Entry) -> tuple[str, str]:
     return "" if item["origin"] == "cold_start" else item.day or "", compute_id(item.key)
 
 
+@dataclass(frozen=True)
+class Answer:
+    item: int
+    score: float | None = None
+    label: str | None = None
+
+
 def decide(
-    space: Workspace,
-    number: int,
-    by: str,
-    score: float | None = None,
-    label: str | None = None,
-    new_class: bool = False,
-) -> dict[str, Any]:
-    """Record an instructor's answer. The same instructor may answer again, to correct it."""
+    space: Workspace, answers: Sequence[Answer], by: str, new_class: bool = False
+) -> list[dict[str, Any]]:
+    """Record an instructor's answers, all or none. Answering again corrects one's own answer."""
     if not 0 < len(by := " ".join(by.split())) <= _MAX_TEXT:
         raise InputError(f"--by needs the instructor's name, in at most {_MAX_TEXT} characters")
+    done = []
     with space.ledger.writing() as transaction:
-        item = _find_item(space, number)
         raters = Pseudonyms(space, "rater")
-        key = f"{item.key}/{raters.assign(by)}"
-        if item.state != "open" and not space.ledger.find("decision", key):
-            raise InputError(f"item {number} is no longer open: it was {item.state}")
-        answer = _check_answer(space, item, score, label, new_class)
-        facts = {
-            name: item[name] for name in ("model", "origin", "source", "start_step", "end_step")
-        }
-        facts |= {"assessment": item.key, "rater": raters.assign(by), "signed_in": False, **answer}
-        decision = Entry("decision", key, "made", facts, item.person, item.day)
-        transaction.add(*raters.new.values(), decision, item.become("decided"))
-    return {"id": number, "model": item["model"], **answer}
+        rater = raters.assign(by)
+        transaction.add(*raters.new.values())
+        for answer in answers:
+            item = _find_item(space, answer.item)
+            key = f"{item.key}/{rater}"
+            if item.state != "open" and not space.ledger.find("decision", key):
+                raise InputError(f"item {answer.item} is no longer open: it was {item.state}")
+            said = _check_answer(space, item, answer, new_class)
+            facts = {name: item[name] for name in _FROM_ITEM}
+            facts |= {"assessment": item.key, "rater": rater, "signed_in": False, **said}
+            transaction.add(
+                Entry("decision", key, "made", facts, item.person, item.day), item.become("decided")
+            )
+            done.append({"id": answer.item, "model": item["model"], **said})
+    return done
 
 
 def _find_item(space: Workspace, number: int) -> Entry:
@@ -80,12 +88,11 @@ def _find_item(space: Workspace, number: int) -> Entry:
     return item
 
 
-def _check_answer(
-    space: Workspace, item: Entry, score: float | None, label: str | None, new_class: bool
-) -> dict[str, Any]:
+def _check_answer(space: Workspace, item: Entry, answer: Answer, new_class: bool) -> dict[str, Any]:
+    score, label = answer.score, answer.label
     if item["model"] == "quality" and score is not None and label is None:
         if not 0 <= score <= 100:
-            raise InputError(f"a score must be 0 to 100, not {score:g}")
+            raise InputError(f"item {answer.item}: a score must be 0 to 100, not {score:g}")
         return {"score": float(score)}
     if (
         item["model"] == "posture"

@@ -23,7 +23,8 @@ class Sealer:
     def __init__(self, space: Workspace, people: Pseudonyms) -> None:
         self.seed, self.people = space.settings.seed, people
         self.placed = space.ledger.count("person", "placed")
-        self.tallies = {entry.key: entry for entry in space.ledger.latest("parts")}
+        self.ledger = space.ledger
+        self.tallies: dict[Table, Entry] = {}  # those that changed
 
     def seal(self, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
         sealed = rows["person"].isin(self._place_people(rows["person"].dropna().unique().tolist()))
@@ -41,9 +42,8 @@ class Sealer:
         return [key for key in keys if entries[key]["sealed"]]
 
     def _number_parts(self, table: Table, rows: pd.DataFrame) -> np.ndarray:
-        tally = self.tallies.get(table) or Entry(
-            "parts", table, "counted", {"parts": 0, "recordings": {}}
-        )
+        empty = Entry("parts", table, "counted", {"parts": 0, "recordings": {}})
+        tally = self.tallies.get(table) or self.ledger.find("parts", table) or empty
         labels = rows["label"].fillna("").map(fold_term)
         recordings = Counter(tally["recordings"]) + Counter(
             rows["recording"].groupby(labels).nunique().to_dict()

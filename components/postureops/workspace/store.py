@@ -30,9 +30,9 @@ def get_cached(space: Workspace, md5: str) -> Path:
     return space.root / ".dvc/cache/files/md5" / md5[:2] / md5[2:]
 
 
-def get_staged(space: Workspace, md5: str = "") -> Path:
+def get_staged(space: Workspace, md5: str) -> Path:
     """Where a file waits while its version is being made."""
-    return space.private / "staging" / md5
+    return space.staging / md5
 
 
 def read_bytes(space: Workspace, file: Entry) -> bytes:

@@ -39,6 +39,12 @@ def list_files(space: Workspace, version: Entry | None, *tables: str) -> list[En
     return [file for file in files if not tables or file["table"] in tables]
 
 
+def list_objects(space: Workspace) -> set[str]:
+    """The DVC hash of every version, and of every file in any of them."""
+    listings = {version["hash"] for version in space.ledger.history("dataset")}
+    return listings | {file["md5"] for file in space.ledger.history("file")}
+
+
 def lacks_decisions(space: Workspace) -> bool:
     """Whether instructors have decided anything since decisions were last written to `data/`."""
     written = [

@@ -5,10 +5,16 @@ from typing import Annotated
 
 import typer
 
+from postureops.errors import naming
 from postureops_flows.cli.display import Rows, count
 from postureops_flows.cli.frame import Group, Reply, open_workspace
 
 commands = Group()
+
+By = Annotated[str, typer.Option(help="The instructor's name.")]
+NewClass = Annotated[
+    bool, typer.Option("--new-class", help="Allow a class that the champion lacks.")
+]
 
 
 @commands.add("list")
@@ -35,24 +41,34 @@ def list_items() -> Reply:
 @commands.add("decide")
 def decide(
     item: Annotated[int, typer.Argument(metavar="ID", help="From `review list`.")],
-    by: Annotated[str, typer.Option(help="The instructor's name.")],
+    by: By,
     score: Annotated[float | None, typer.Option(help="0 to 100, for a quality item.")] = None,
     label: Annotated[str | None, typer.Option(help="The class, for a posture item.")] = None,
-    new_class: Annotated[
-        bool, typer.Option("--new-class", help="Allow a class that the champion lacks.")
-    ] = False,
+    new_class: NewClass = False,
 ) -> Reply:
     """Answer an item. The answer is published, and is a label in the next retrain."""
-    from postureops.workspace.review import decide
+    from postureops.workspace.review import Answer, decide
 
-    done = decide(open_workspace(), item, by, score, label, new_class)
+    (done,) = decide(open_workspace(), [Answer(item, score, label)], by, new_class)
     return done, [f"Item {item} is decided."]
 
 
 @commands.add("export")
 def export(file: Annotated[Path, typer.Argument(help="A new .csv file.")]) -> Reply:
-    """Write the queue as a sheet. With its scores filled in, `ingest` takes it back."""
+    """Write the queue as a sheet. Once it is filled in, `review import` takes it back."""
     from postureops.workspace.exports import export_queue
 
     items = export_queue(open_workspace(), file)
     return {"file": str(file), "items": items}, [f"{count(items, 'item')} written to {file}."]
+
+
+@commands.add("import")
+def import_answers(file: Path, by: By, new_class: NewClass = False) -> Reply:
+    """Decide every item that has a score or a label in an exported sheet, or none of them."""
+    from postureops.readers.answers import read_answers
+    from postureops.workspace.review import Answer, decide
+
+    space = open_workspace()
+    with naming(file):
+        done = decide(space, [Answer(*answer) for answer in read_answers(file)], by, new_class)
+    return done, [f"{count(len(done), 'item')} decided."]
