@@ -71,7 +71,10 @@ def _convert(hint: Any, value: Any, where: str, current: object = None) -> Any:
         _require(isinstance(value, list | tuple), "a list", value, where)
         return tuple(_convert(arguments[0], item, where) for item in value)
     if origin is dict:
-        return dict(_require(isinstance(value, Mapping), "a table", value, where))
+        _require(isinstance(value, Mapping), "a table", value, where)
+        if arguments[1] is Any:
+            return dict(value)
+        return {str(k): _convert(arguments[1], v, f"{where}.{k}") for k, v in value.items()}
     if isinstance(hint, type) and is_dataclass(hint):
         return override(current, value, where) if current else _build(hint, value, where)
     value = float(value) if hint is float and type(value) is int else value

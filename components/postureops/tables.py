@@ -14,9 +14,16 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
-IDENTIFIER = re.compile(r"(.*_)?(id|index|phone)|unnamed.*|no|nr|number|row|fold|")
+IDENTIFIER = re.compile(
+    r"(.*_)?(id|phone|no|nr|num|number|code)|(student|participant|subject|patient|user)(id|no|number)"
+    r"|.*level_0|(row_)?index|unnamed.*|row|fold|"
+)
+RATER_COLUMN = re.compile(
+    r"(rater|judge|instructor|assessor)(_?\d+|_.+)|score(_?\d+|_by_.+|_rater.+)"
+)
 _NOT_AN_INPUT = re.compile(
-    r"age|sex|gender|device|.*_mark|(grand_|overall_|final_)?(total|overall|sum|average|mean|grade)"
+    r"age|sex|gender|device|.*_mark|.*_visibility|"
+    r"(grand_|overall_|final_)?(total|overall|sum|average|mean|grade)"
     r"(_score|_points)?"
 )
 _GIVEAWAY_CORRELATION = 0.995
@@ -89,7 +96,9 @@ def find_indicators(table: pd.DataFrame) -> list[str]:
         name
         for name in table.select_dtypes(["number", "bool"])
         if isinstance(name, str) and name not in RESERVED_COLUMNS
-        if not any(rule.fullmatch(_plain(name)) for rule in (IDENTIFIER, _NOT_AN_INPUT))
+        if not any(
+            rule.fullmatch(_plain(name)) for rule in (IDENTIFIER, RATER_COLUMN, _NOT_AN_INPUT)
+        )
     ]
     return drop_giveaways(table, names)
 

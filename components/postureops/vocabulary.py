@@ -31,7 +31,7 @@ def fold_name(name: str) -> str:
 
 def fold_term(term: str) -> str:
     """Like `fold_name`, for classes and exercises: `Head down` is `HeadDown`."""
-    return re.sub(r"[ _]|(?<=[^\W\d])-(?=[^\W\d])", "", fold_name(term))
+    return re.sub(r"[ _]|\.$|(?<=[^\W\d])-(?=[^\W\d])", "", fold_name(term))
 
 
 def to_band(score: float) -> str:

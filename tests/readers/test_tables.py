@@ -1,6 +1,8 @@
 import contextlib
+from datetime import datetime
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -55,6 +57,9 @@ SAVED = {
     "n/a": CLEAN.replace(",,", ",N/A,"),
     "percent signs": CLEAN.replace("71.5", "71.5%"),
     "an index column": "," + CLEAN.replace("Zoë", "0,Zoë").replace("007", "1,007"),
+    "units, totals and notes": CLEAN.replace("Zoë", ",,points,au\nZoë")
+    + "Total,,71.5,1203.25\nEnd of list\n",
+    "wide digits": CLEAN.replace("71.5", "\uff17\uff11.5"),
     "day first": with_dates("02/01/2026", "13/01/2026"),
     "month first": with_dates("1/2/26", "1/13/26"),
     "dotted dates": with_dates("2.1.2026", "13.01.2026"),
@@ -179,3 +184,40 @@ def test_any_text_gives_a_table_or_our_own_error(tmp_path_factory, rows, separat
     path.write_text("\n".join(map(separator.join, rows)))
     with contextlib.suppress(InputError):
         assert len(postureops.read(path)) > 0
+
+
+def test_a_workbook_reads_like_csv_and_asks_which_sheet(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "scores.xlsx"
+    book.active.append(["Read me first"])
+    term = book.create_sheet("Term 1")
+    for row in (["Scores"], [], list(EXPECTED), ["Zoë", datetime(2026, 1, 2), 71.5, 1200]):
+        term.append(row)
+    term.append(["007", "13/01/2026", None, 3.25])
+    book.save(path)
+    pd.testing.assert_frame_equal(postureops.read(path), EXPECTED)
+    book.copy_worksheet(term)
+    book.save(path)
+    with pytest.raises(InputError, match="choose one with --sheet"):
+        postureops.read(path)
+    pd.testing.assert_frame_equal(postureops.read(path, sheet="term 1"), EXPECTED)
+
+
+def test_a_column_for_each_rater_becomes_a_row_for_each(read):
+    table = read(
+        "Name,Student Number,Rater 1,Rater 2,sae\nAna,20231187,70,80,5\nBen,2,,60,6\nCy,3,,,7\n"
+    )
+    assert table.fillna({"rater": "", "score": -1}).to_numpy().tolist() == [
+        ["Ana", 5, "rater_1", 70],
+        ["Ana", 5, "rater_2", 80],
+        ["Ben", 6, "rater_2", 60],
+        ["Cy", 7, "", -1],
+    ]
+
+
+def test_a_mapping_covers_other_names(read):
+    rename = {"Schüler": "person", "Nase": "nose", "Schulter L": "left_shoulder"}
+    table = read(
+        "Schüler,Nase_x,Nase_y,Schulter L x,Schulter L y,neck_x,neck_y\nAna,50,20,70,60,50,60\n",
+        rename=rename,
+    )
+    assert table[["person", "nose_y", "left_shoulder_x"]].to_numpy().tolist() == [["Ana", 20, 70]]

@@ -1,5 +1,6 @@
-"""Read any supported file."""
+"""Read any supported file. Its structure says what it is, not its name."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,28 +8,108 @@ import pandas as pd
 
 from postureops.errors import InputError, naming
 from postureops.overrides import override
-from postureops.readers.limits import check_bytes
-from postureops.readers.options import ReadOptions
-from postureops.readers.sheets import read_csv, read_parquet
-from postureops.readers.table import Reading, to_reading
+from postureops.readers import geometry, headerless, openpose, takes, who
+from postureops.readers.folders import is_yolo, list_frames, read_head
+from postureops.readers.json_files import read_json
+from postureops.readers.landmarks import read_npy
+from postureops.readers.limits import PHOTOS, VIDEOS, check_bytes, get_byte_limit
+from postureops.readers.options import FACTS, ReadOptions
+from postureops.readers.reading import Reading
+from postureops.readers.spreadsheet import read_sheet
+from postureops.readers.table import to_reading
+from postureops.readers.trc import read_trc
+from postureops.readers.yolo import read_yolo
 from postureops.tables import unify_terms
 from postureops.vocabulary import fold_name
 
 
-def read_file(path: Path, options: ReadOptions) -> Reading:
+def examine(path: Path, options: ReadOptions) -> Reading:
+    """Read as well as possible, and list in `doubts` what the user must settle."""
     with naming(path):
-        check_bytes(path)
-        with path.open("rb") as file:
-            is_parquet = file.read(4) == b"PAR1"
-        return to_reading(read_parquet(path) if is_parquet else read_csv(path), options)
+        options = who.resolve(path, options)
+        reading = _read_folder(path, options) if path.is_dir() else _read_format(path, options)
+        if reading.table == "keypoints":
+            geometry.straighten(reading, options)
+            takes.set_time(reading, options)
+            takes.set_tracks(reading)
+            takes.choose_tracks(reading, options.tracks, bool(options.person))
+        _fill_in(reading, replace(options, date=options.date or reading.recorded))
+        return reading
 
 
-def read(path: str | Path, **options: Any) -> pd.DataFrame:
-    """A file as a keypoint or quality table. `options` are those of `ReadOptions`."""
-    reading = read_file(Path(path), override(ReadOptions(), options))
+def read_file(path: Path, options: ReadOptions) -> Reading:
+    reading = examine(path, options)
+    if reading.doubts:
+        raise InputError(f"{path}: {'; also, '.join(reading.doubts)}")
+    return reading
+
+
+def read_table(path: Path, options: ReadOptions) -> pd.DataFrame:
+    """With no quarantine at hand, a row that cannot be read is an error."""
+    reading = read_file(path, options)
     if reading.faults:
         row, others = min(reading.faults), len(reading.faults) - 1
         more = f" (and {others} more bad rows)" * bool(others)
         raise InputError(f"{path}: row {row}: {reading.faults[row]}{more}")
     rows = reading.rows.reset_index(drop=True)
     return rows.assign(person=unify_terms(rows["person"], fold_name)) if "person" in rows else rows
+
+
+def read(
+    path: str | Path,
+    fps: float | None = None,
+    image_size: tuple[float, float] | None = None,
+    layout: str | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """A file, or a folder of frames, as a keypoint or quality table. See `ReadOptions`."""
+    given = {
+        name: str(value) if isinstance(value, Path) else value for name, value in options.items()
+    }
+    given |= {"fps": fps, "image_size": image_size, "layout": layout}
+    return read_table(Path(path), override(ReadOptions(), given))
+
+
+def _read_folder(folder: Path, options: ReadOptions) -> Reading:
+    names = list_frames(folder)
+    if not names:
+        raise InputError("it is a folder, but not of OpenPose or YOLO frames")
+    if names[0].endswith(".json"):
+        return openpose.read_folder(folder, names, options)
+    return read_yolo([folder / name for name in names], options)
+
+
+def _read_format(path: Path, options: ReadOptions) -> Reading:
+    check_bytes(path, get_byte_limit(path))
+    head = read_head(path)
+    if path.suffix.lower() in VIDEOS + PHOTOS or head[4:8] == b"ftyp":
+        from postureops.readers.video import read_pictures
+
+        return read_pictures(path, options)
+    start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if head.startswith(b"\x93NUMPY"):
+        return read_npy(path, options)
+    if start.startswith((b"{", b"[")) and (
+        path.suffix.lower() != ".csv" or start[1:].lstrip()[:1] in b'{["'
+    ):
+        return read_json(path, options)
+    if start.startswith(b"PathFileType"):
+        return read_trc(path, options)
+    if is_yolo(start):
+        return read_yolo([path], options)
+    sheet = read_sheet(path, options.sheet)
+    if not sheet.header and not sheet.cells.empty:
+        return headerless.read_headerless(sheet, options)
+    headerless.name_numbered(sheet, options)
+    return to_reading(sheet, options)
+
+
+def _fill_in(reading: Reading, options: ReadOptions) -> None:
+    """Say who and when, wherever the file itself does not."""
+    rows = reading.rows
+    facts = {name: value for name in FACTS if (value := getattr(options, name))}
+    if reading.table == "quality":
+        facts.pop("label", None)
+    empty = pd.Series(index=rows.index, dtype="str")
+    filled = {name: rows.get(name, empty).fillna(value) for name, value in facts.items()}
+    reading.rows = rows.copy().assign(**filled) if filled else rows

@@ -1,7 +1,7 @@
 """Column names as people write them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from postureops.errors import InputError
 from postureops.skeleton.joints import find_joints
@@ -11,7 +11,7 @@ from postureops.vocabulary import INDICATORS, RESERVED_COLUMNS, Table, fold_name
 _PEOPLE = ("person", "participant", "student", "subject", "patient", "athlete", "player")
 _ALIASES = {
     "person": (*(word + end for end in ("id", "", "name") for word in _PEOPLE), "name", "fullname"),
-    "recording": ("recordingid", "clip", "video"),
+    "recording": ("recordingid", "clip", "video", "file", "filename"),
     "track": ("trackid",),
     "date": ("assessmentdate", "sessiondate", "datum", "day"),
     "rater": ("raterid", "instructor", "assessor"),
@@ -20,10 +20,19 @@ _ALIASES = {
     "time": ("times", "timesec", "seconds"),
 }
 _TABLE_ALIASES: dict[Table, dict[str, tuple[str, ...]]] = {
-    "keypoints": {"label": ("classname", "posture", "pose", "class")},
+    "keypoints": {
+        "time": ("timestamp",),
+        "label": ("classname", "posture", "pose", "class", "classno", "classid"),
+    },
     "quality": {"group": ("class",), "exercise": ("posture", "pose")},
 }
-_KNOWN = {*RESERVED_COLUMNS, *INDICATORS, *(word for words in _ALIASES.values() for word in words)}
+_KNOWN = {
+    "aliases",
+    "consent",
+    *RESERVED_COLUMNS,
+    *INDICATORS,
+    *(word for words in _ALIASES.values() for word in words),
+}
 _MIN_JOINTS = 3
 
 
@@ -36,13 +45,16 @@ def to_plain(name: str) -> str:
     return re.sub(r"[\W_]+", "_", fold_name(name)).strip("_")
 
 
-def name_columns(header: Sequence[str]) -> tuple[Table, list[str]]:
+def name_columns(
+    header: Sequence[str], rename: Mapping[str, str], table: Table | None = None
+) -> tuple[Table, list[str]]:
     """Which table this is, and our name for each column.
 
     An alias counts only where the proper name is absent.
     """
+    header = [_rename(name, rename) for name in header]
     joints = [to_joint_column(name) for name in header]
-    table: Table = "keypoints" if len(find_joints(joints)) >= _MIN_JOINTS else "quality"
+    table = table or ("keypoints" if len(find_joints(joints)) >= _MIN_JOINTS else "quality")
     names = [
         joint if joint and table == "keypoints" else to_plain(name)
         for joint, name in zip(joints, header, strict=True)
@@ -56,3 +68,14 @@ def name_columns(header: Sequence[str]) -> tuple[Table, list[str]]:
         twice = next(name for name in names if names.count(name) > 1)
         raise InputError(f"two columns are both {twice!r}; rename or remove one")
     return table, names
+
+
+def _rename(name: str, rename: Mapping[str, str]) -> str:
+    """The user's mapping names a whole column, or the joint of several."""
+    joint, _, part = to_plain(name).rpartition("_")
+    for old, new in rename.items():
+        if squash(old) == squash(name):
+            return new
+        if squash(old) == squash(joint) and to_joint_column(f"{new}_{part}"):
+            return f"{new}_{part}"
+    return name

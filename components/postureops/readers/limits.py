@@ -4,7 +4,14 @@ from pathlib import Path
 
 from postureops.errors import InputError
 
+VIDEOS = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts", ".3gp", ".gif")
+PHOTOS = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
+
 MAX_BYTES = 2**30
+MAX_JSON_BYTES = 2**28
+MAX_FRAME_BYTES = 2**22
+MAX_VIDEO_BYTES = 2**34
+MAX_NESTING = 32
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 2000
 
@@ -25,3 +32,7 @@ def check_shape(rows: int, columns: int) -> None:
         raise InputError(f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}")
     if rows * columns > MAX_CELLS:
         raise InputError(f"it has over {MAX_CELLS:,} cells, which is the limit; split it")
+
+
+def get_byte_limit(path: Path) -> int:
+    return MAX_VIDEO_BYTES if path.suffix.lower() in VIDEOS else MAX_BYTES

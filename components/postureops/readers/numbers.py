@@ -73,7 +73,7 @@ def _cast(cells: pd.Series) -> pd.Series | None:
 class _Text:
     def __init__(self, cells: pd.Series) -> None:
         self.cells = cells.astype("str").fillna("")
-        text = self.cells.str.strip().str.lower().str.replace("\u2212", "-")
+        text = self.cells.str.normalize("NFKC").str.strip().str.lower().str.replace("\u2212", "-")
         self.filled = ~text.isin(EMPTY)
         text = text.str.replace("(\\d)[ \u00a0\u202f'’](\\d{3})", r"\1\2", regex=True)
         self.text = text.str.lstrip("'").str.rstrip("%° \u00a0")

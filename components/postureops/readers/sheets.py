@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -16,9 +17,11 @@ from postureops.errors import InputError
 from postureops.readers.headers import is_known
 from postureops.readers.limits import check_shape
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 50  # rows
+_SEPARATORS = "\t;|,"  # the comma comes last, since it may be a decimal mark
+HEADER_WITHIN = 50  # rows
 _CHUNK = 10_000
+_MIN_NUMBERS = 6
+_NUMBER = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*", re.IGNORECASE)
 
 Record = list[str]
 
@@ -55,28 +58,44 @@ def read_parquet(path: Path) -> Sheet:
 
 def read_csv(path: Path) -> Sheet:
     text = read_text(path)
-    top = text[: 2**20].splitlines()[:_HEADER_WITHIN]
-    separator = max(
-        _SEPARATORS, key=lambda mark: max((_rank(line.split(mark)) for line in top), default=(0, 0))
-    )
-    sheet = to_sheet(_split(text, separator))
+    top = text[: 2**20].splitlines()[:HEADER_WITHIN]
+
+    def rank(separator: str) -> tuple[int, ...]:
+        """The known names that it sets apart, then whether it splits most rows."""
+        rows = [line.split(separator) for line in top if line.strip()] or [[]]
+        split = sum(len(row) > 1 for row in rows)
+        return max(rank_header(row)[0] for row in rows), 2 * split > len(rows), split > 0
+
+    separator = max(_SEPARATORS, key=rank)
+    sheet = to_sheet(split_records(text, separator))
     sheet.separator = separator
     return sheet
 
 
-def to_sheet(records: Iterator[Record]) -> Sheet:
-    """Find the header below any titles, and gather the rows under it."""
-    top = list(islice(records, _HEADER_WITHIN))
-    at = max(range(len(top)), key=lambda number: _rank(top[number]), default=0)
-    header = top[at] if top else []
-    check_shape(0, len(header))
-    numbered = enumerate(chain(top[at + 1 :], records), at + 2)
+def to_sheet(records: Iterator[Record], header: Record | None = None, first_row: int = 1) -> Sheet:
+    """Gather the rows under `header`, or else find it below any titles.
+
+    A file that is all numbers from its first row gets an empty header.
+    """
+    top = list(islice(records, HEADER_WITHIN))
+    at = -1
+    if header is None:
+        at = max(range(len(top)), key=lambda number: rank_header(top[number]), default=0)
+        header = top[at] if top else []
+        if top and _is_data(top, at):
+            at, header = (
+                next(n for n, row in enumerate(top) if _count_numbers(row) >= _MIN_NUMBERS) - 1,
+                [],
+            )
+    width = len(header) or max(map(len, top), default=0)
+    check_shape(0, width)
+    numbered = enumerate(chain(top[at + 1 :], records), first_row + at + 1)
     rows = ((number, row) for number, row in numbered if any(map(str.strip, row)) and row != header)
     faults: dict[int, str] = {}
     parts: list[pd.DataFrame] = []
     while chunk := dict(islice(rows, _CHUNK)):
-        check_shape(_CHUNK * len(parts), len(header))
-        faults |= _fit_rows(chunk, len(header))
+        check_shape(_CHUNK * len(parts), width)
+        faults |= _fit_rows(chunk, width)
         columns = (
             pa.array(cells, pa.large_string()) for cells in zip(*chunk.values(), strict=True)
         )
@@ -86,14 +105,24 @@ def to_sheet(records: Iterator[Record]) -> Sheet:
     return Sheet(header, pd.concat(parts) if parts else pd.DataFrame(), faults)
 
 
-def _rank(record: Iterable[str]) -> tuple[int, int]:
+def rank_header(record: Iterable[str]) -> tuple[int, int]:
     """How much a row looks like the header: its known names, then its words."""
     cells = [cell for cell in islice(record, 500) if cell.strip()]
     known = sum(map(is_known, cells)) if len(cells) > 1 else 0
-    return known, sum(any(map(str.isalpha, cell)) for cell in cells)
+    return known, sum(any(map(str.isalpha, cell)) and not _NUMBER.fullmatch(cell) for cell in cells)
 
 
-def _split(text: str, separator: str) -> Iterator[Record]:
+def _count_numbers(record: Record) -> int:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in record)
+
+
+def _is_data(top: list[Record], best: int) -> bool:
+    """Whether even the likeliest header is a row of numbers, or a mere title above such rows."""
+    known, words = rank_header(top[best])
+    return known < 2 and max(map(_count_numbers, top)) >= max(_MIN_NUMBERS, 3 * words)
+
+
+def split_records(text: str, separator: str) -> Iterator[Record]:
     done = 0
     try:
         for record in csv.reader(

@@ -1,6 +1,7 @@
 """Joint names in any usual spelling: `RShoulder`, `RIGHT_SHOULDER`, `ShoulderRight`."""
 
 import re
+from collections.abc import Iterable, Mapping
 from itertools import product
 
 _PAIRED = {
@@ -51,3 +52,14 @@ def to_joint(name: str) -> str | None:
 def to_joint_column(name: str) -> str | None:
     """`RIGHT_SHOULDER_visibility` is `right_shoulder_conf`."""
     return _COLUMNS.get(squash(name))
+
+
+def name_joints(names: Iterable[str], rename: Mapping[str, str]) -> tuple[str, ...]:
+    """Our name for each, after the user's mapping. Those that we do not know keep their own."""
+    mapping = {squash(old): new for old, new in rename.items()}
+    renamed = [mapping.get(squash(name), name) for name in names]
+    joints: list[str] = []
+    for name in renamed:
+        joint = to_joint(name)
+        joints.append(joint if joint and joint not in joints else f"marker_{squash(name)}")
+    return tuple(joints)

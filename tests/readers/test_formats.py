@@ -1,0 +1,388 @@
+"""Each pose tool's format, written here from one known body."""
+
+import contextlib
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import postureops
+from helpers import film
+from postureops import InputError
+from postureops.readers import limits
+from postureops.skeleton.layouts import LAYOUTS
+from postureops.skeleton.points import to_points
+
+TAKE = film("3d", noise=0, tilt=5)[150:162].reset_index(drop=True)
+CHECKED = ["left_shoulder", "right_wrist", "left_hip", "right_ankle"]
+TRUTH = to_points(TAKE, CHECKED)
+SIZE = 1600, 900
+STAND_INS = {"toe": "ankle", "heel": "ankle", "foot": "ankle", "hand": "wrist", "tip": "wrist"}
+
+
+def bodies(layout, parts="xyc"):
+    """(frames, joints, parts). Joints that the simulator lacks lie at a neighbour."""
+
+    def find(joint):
+        side, part = joint.split("_")[0], joint.split("_")[-1]
+        choices = (
+            joint,
+            f"{side}_{STAND_INS.get(part)}",
+            "left_hip" if part in ("pelvis", "spine") else "nose",
+        )
+        return next(name for name in choices if f"{name}_x" in TAKE)
+
+    points = to_points(TAKE, [find(joint) for joint in LAYOUTS[layout]], "xyz")
+    return np.dstack([points, np.full(points.shape[:2], 0.9)])[
+        ..., ["xyzc".index(part) for part in parts]
+    ]
+
+
+def flat(layout, parts="xyc"):
+    return bodies(layout, parts).reshape(len(TAKE), -1)
+
+
+def as_json(folder, content):
+    (folder / "file.json").write_text(json.dumps(content, default=np.ndarray.tolist))
+    return folder / "file.json"
+
+
+def as_lines(folder, rows, separator=",", name="file.csv"):
+    (folder / name).write_text("".join(separator.join(map(str, row)) + "\n" for row in rows))
+    return folder / name
+
+
+def openpose(folder, frames, key="pose_keypoints_2d"):
+    for number, people in enumerate(frames):
+        content = {"version": 1.3, "people": [{key: list(person)} for person in people]}
+        (folder / f"clip_{number}_keypoints.json").write_text(json.dumps(content))
+    return folder
+
+
+def normalised(layout, parts):
+    return bodies(layout, parts) / [
+        {"x": SIZE[0], "y": SIZE[1], "z": 1e4, "c": 1}[part] for part in parts
+    ]
+
+
+def yolo(folder, extra=()):
+    for number, body in enumerate(normalised("coco17", "xyc")):
+        as_lines(
+            folder, [[0, 0.5, 0.5, 0.2, 0.6, *body.ravel(), *extra]], " ", f"clip_{number}.txt"
+        )
+    return folder
+
+
+def mmpose(points):
+    return [
+        {"frame_id": n, "instances": [{"keypoints": body, "keypoint_scores": [1] * 17}]}
+        for n, body in enumerate(points)
+    ]
+
+
+def trc(folder, points):
+    names = ["LShoulder", "RWrist", "LHip", "RAnkle"]
+    header = [
+        ["PathFileType", 4],
+        ["DataRate"],
+        [30],
+        ["Frame#", "Time", *(f"{name}\t\t" for name in names)],
+        ["", "", "X1"],
+        [],
+    ]
+    return as_lines(
+        folder,
+        header + [[n + 1, n / 30, *body.ravel()] for n, body in enumerate(points)],
+        "\t",
+        "file.trc",
+    )
+
+
+def kinect(folder):
+    states = bodies("kinect25", "xyzc") * [1, -1, 1, 0] + [0, 0, 0, 2]
+    return as_lines(
+        folder, [[89810293609 + 333333 * n, *body.ravel(), ""] for n, body in enumerate(states)]
+    )
+
+
+def npy(folder):
+    np.save(folder / "file.npy", bodies("coco18", "xy"))
+    return folder / "file.npy"
+
+
+def objects(layout, keys, parts):
+    return [
+        [dict(zip(keys, point, strict=True)) for point in body]
+        for body in normalised(layout, parts).tolist()
+    ]
+
+
+SIZED = {"image_size": SIZE}
+H36M = {"dataset_name": "h36m", "keypoint_id2name": dict(enumerate("abcdefghijklmnopq"))}
+NAMED = {"keypoint_id2name": dict(enumerate(LAYOUTS["coco17"]))}
+FORMATS = {
+    "openpose coco18": (lambda d: openpose(d, flat("coco18")[:, None], "pose_keypoints"), {}),
+    "openpose body25": (lambda d: openpose(d, flat("body25")[:, None]), {}),
+    "openpose body25b": (lambda d: openpose(d, flat("body25b")[:, None]), {}),
+    "controlnet": (
+        lambda d: as_json(
+            d,
+            [
+                {
+                    "people": [{"pose_keypoints_2d": b.ravel()}],
+                    "canvas_width": SIZE[0],
+                    "canvas_height": SIZE[1],
+                }
+                for b in normalised("coco18", "xyc")
+            ],
+        ),
+        {},
+    ),
+    "coco annotations": (
+        lambda d: as_json(
+            d,
+            {
+                "annotations": [
+                    {"image_id": 7 * n, "keypoints": b}
+                    for n, b in enumerate(np.where(flat("coco17") == 0.9, 2, flat("coco17")))
+                ]
+            },
+        ),
+        {},
+    ),
+    "coco results": (
+        lambda d: as_json(
+            d, [{"image_id": n, "keypoints": b} for n, b in enumerate(flat("coco17"))]
+        ),
+        {},
+    ),
+    "alphapose": (
+        lambda d: as_json(
+            d, [{"image_id": f"{n}.jpg", "keypoints": b} for n, b in enumerate(flat("halpe26"))]
+        ),
+        {},
+    ),
+    "mmpose": (
+        lambda d: as_json(d, {"meta_info": NAMED, "instance_info": mmpose(bodies("coco17", "xy"))}),
+        {},
+    ),
+    "mmpose bare h36m": (lambda d: as_json(d, mmpose(bodies("h36m17", "xy"))), {}),
+    "mmpose z up": (
+        lambda d: as_json(
+            d, {"meta_info": H36M, "instance_info": mmpose(bodies("h36m17", "xzy") * [1, 1, -1])}
+        ),
+        {},
+    ),
+    "yolo": (yolo, SIZED),
+    "yolo with confidence and track": (lambda d: yolo(d, (0.8, 1)), SIZED),
+    "mediapipe arrays": (lambda d: as_json(d, bodies("mediapipe33", "xyz")), {}),
+    "mediapipe objects": (
+        lambda d: as_json(
+            d,
+            {
+                "frames": [
+                    {"poseLandmarks": b}
+                    for b in objects("mediapipe33", ["x", "y", "z", "visibility"], "xyzc")
+                ]
+            },
+        ),
+        SIZED,
+    ),
+    "mediapipe headerless": (
+        lambda d: as_lines(d, [["a.png", "up", *b] for b in flat("mediapipe33", "xyz")]),
+        {},
+    ),
+    "mediapipe numbered": (
+        lambda d: as_lines(
+            d,
+            [
+                [f"{p}{n}" for n in range(1, 34) for p in "xyzv"],
+                *normalised("mediapipe33", "xyzc").reshape(12, -1),
+            ],
+        ),
+        SIZED,
+    ),
+    "a headerless subset": (
+        lambda d: as_lines(d, TRUTH.reshape(12, -1), ";"),
+        {"layout": "LShoulder,RWrist,LHip,RAnkle"},
+    ),
+    "movenet tensors": (lambda d: as_json(d, normalised("coco17", "yxc")[:, None, None]), SIZED),
+    "movenet objects": (
+        lambda d: as_json(
+            d, [[{"keypoints": b}] for b in objects("coco17", ["x", "y", "score"], "xyc")]
+        ),
+        SIZED,
+    ),
+    "trc": (lambda d: trc(d, to_points(TAKE, CHECKED, "xyz") * [1, -1, 1]), {}),
+    "trc in pixels": (lambda d: trc(d, to_points(TAKE, CHECKED, "xyz") * [1, 1, 0]), {}),
+    "kinect": (kinect, {}),
+    "npy": (npy, {"layout": "coco18"}),
+}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_gives_the_same_body(tmp_path, name):
+    write, options = FORMATS[name]
+    np.testing.assert_allclose(
+        to_points(postureops.read(write(tmp_path), **options), CHECKED), TRUTH, atol=1e-6
+    )
+
+
+def test_frames_are_in_numeric_order_and_timed_by_the_rate(tmp_path):
+    table = postureops.read(openpose(tmp_path, flat("body25")[:, None]), fps=4)
+    assert (table.frame.tolist(), table.time.iloc[-1]) == (list(range(12)), 2.75)
+    assert "frame" not in postureops.read(tmp_path, stills=True)
+    assert postureops.read(kinect(tmp_path)).time.iloc[-1] == pytest.approx(11 / 30, abs=1e-4)
+
+
+def test_normalised_angles_need_the_image_size(tmp_path):
+    with pytest.raises(InputError, match="--image-size"):
+        postureops.read(yolo(tmp_path))
+    table = postureops.read(tmp_path, fps=30, image_size=SIZE)
+    assert postureops.indicators(table).pelvic_tilt[0] == pytest.approx(5, abs=0.01)
+
+
+def test_a_mirrored_webcam_is_put_right(tmp_path):
+    seen = postureops.read(npy(tmp_path), layout="coco18", image_size=SIZE, mirror=True)
+    assert seen.left_hip_x.tolist() == (SIZE[0] - TAKE.right_hip_x).tolist()
+    assert seen.left_hip_y.tolist() == TAKE.right_hip_y.tolist()
+
+
+@pytest.mark.parametrize(
+    ("factors", "parts", "axes"),
+    [([1, 1], "yx", "yx"), ([1, -1], "xy", "x-y"), ([1, 1, -1], "xzy", "x-zy")],
+)
+def test_other_axes_are_noticed_and_can_be_named(tmp_path, factors, parts, axes):
+    np.save(tmp_path / "file.npy", bodies("coco18", parts) * factors)
+    with pytest.raises(InputError, match=f"give --axes {axes} "):
+        postureops.read(tmp_path / "file.npy", layout="coco18")
+    np.testing.assert_allclose(
+        to_points(postureops.read(tmp_path / "file.npy", layout="coco18", axes=axes), CHECKED),
+        TRUTH,
+    )
+
+
+def test_the_corner_is_missing_whatever_its_confidence(tmp_path):
+    frames = bodies("coco18")
+    frames[5, 4] = 0, 0, 0.4
+    table = postureops.read(openpose(tmp_path, frames.reshape(12, 1, -1)), fps=30)
+    assert table.right_wrist_x.isna().tolist() == [n == 5 for n in range(12)]
+    assert postureops.indicators(table).wrist_distance_range[0] < 0.01
+
+
+def test_people_who_swap_places_in_the_file_keep_their_tracks(tmp_path):
+    random, body = np.random.default_rng(0), bodies("coco18")[0]
+    frames = [
+        [
+            np.add(body, [shift + 6 * n, 0, 0]).ravel()
+            for shift in random.permutation([0, 300])
+            if not (shift and 8 < n < 12)
+        ]
+        for n in range(30)
+    ]
+    frames[3].append(np.add(body, [2000, 0, 0]).ravel())
+    table = postureops.read(openpose(tmp_path, frames))
+    assert (table.nose_x - 6 * table.frame - body[0, 0]).round().groupby(table.track).agg(
+        set
+    ).tolist() == [{0}, {300}, {1982}]
+    with pytest.raises(InputError, match=r"2 people, in tracks 1, 2.*--track"):
+        postureops.read(tmp_path, person="Ana")
+    assert len(postureops.read(tmp_path, person="Ana", tracks={"2": ""})) == 27
+    named = postureops.read(tmp_path, tracks={"1": "Ana", "2": "Ben"})
+    assert named.person.value_counts().to_dict() == {"Ana": 30, "Ben": 27}
+
+
+def test_who_and_when_come_from_a_manifest_a_pattern_or_options(tmp_path):
+    folder = tmp_path / "Ana Ruiz/14.03.2026"
+    folder.mkdir(parents=True)
+    path = as_json(folder, bodies("mediapipe33", "xyz")).rename(
+        folder / "spinal_extension_side.json"
+    )
+    options = {"pattern": "{person}/{date}/{exercise}_{view}.json", "group": "7B", "view": "front"}
+    facts = postureops.read(path, **options).loc[0, ["person", "date", "exercise", "view", "group"]]
+    assert facts.tolist() == ["Ana Ruiz", "2026-03-14", "spinal_extension", "side", "7B"]
+    manifest = as_lines(
+        tmp_path, [["File", "Student", "Date"], ["Spinal_Extension_side", "Ben", "3/15/26"]], ";"
+    )
+    assert postureops.read(path, manifest=manifest, **options).loc[
+        0, ["person", "date"]
+    ].tolist() == ["Ben", "2026-03-15"]
+    with pytest.raises(InputError, match="does not match --pattern"):
+        postureops.read(path, pattern="{person}-{view}.mp4")
+    with pytest.raises(InputError, match="no row for it"):
+        postureops.read(npy(tmp_path), manifest=manifest)
+
+
+def test_limits_and_pickles_are_refused(tmp_path):
+    (tmp_path / "deep.json").write_text("[" * 100_000)
+    with pytest.raises(InputError, match=r"deep\.json: it is nested over 32"):
+        postureops.read(tmp_path / "deep.json")
+    with (tmp_path / "deep.json").open("ab") as file:
+        file.truncate(limits.MAX_JSON_BYTES + 1)
+    with pytest.raises(InputError, match="limit is 256 MB"):
+        postureops.read(tmp_path / "deep.json")
+    np.save(tmp_path / "objects.npy", np.array([{}]), allow_pickle=True)
+    with pytest.raises(InputError, match="not a plain array"):
+        postureops.read(tmp_path / "objects.npy", layout="coco17")
+    with pytest.raises(InputError, match="--layout"):
+        postureops.read(npy(tmp_path))
+
+
+EDITS = st.lists(
+    st.tuples(
+        st.floats(0, 1),
+        st.integers(0, 40),
+        st.sampled_from(
+            [b"", b"[", b"]", b",", b'"', b"null", b"\n", b"{}", b"e999", b"-", b"\xff", b"\t"]
+        ),
+    ),
+    min_size=1,
+    max_size=3,
+)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@settings(max_examples=12)
+@given(edits=EDITS)
+def test_a_damaged_file_gives_a_table_or_our_own_error(tmp_path_factory, name, edits):
+    write, options = FORMATS[name]
+    path = write(tmp_path_factory.mktemp("damaged"))
+    file = min(path.iterdir()) if path.is_dir() else path
+    content = file.read_bytes()
+    for share, length, insert in edits:
+        start = int(share**3 * len(content))
+        content = content[:start] + insert + content[start + length :]
+    file.write_bytes(content)
+    with contextlib.suppress(InputError):
+        assert isinstance(postureops.read(path, **options), pd.DataFrame)
+
+
+KEYS = st.sampled_from(
+    [
+        "people",
+        "pose_keypoints_2d",
+        "annotations",
+        "keypoints",
+        "image_id",
+        "instances",
+        "instance_info",
+        "x",
+        "y",
+        "name",
+    ]
+)
+VALUES = st.none() | st.floats() | st.integers() | st.text(max_size=2) | st.just([1.0] * 51)
+
+
+@settings(max_examples=200)
+@given(
+    st.recursive(
+        VALUES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3)
+    )
+)
+def test_any_json_gives_a_table_or_our_own_error(tmp_path_factory, content):
+    with contextlib.suppress(InputError):
+        assert len(postureops.read(as_json(tmp_path_factory.getbasetemp(), content)))
