@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from postureops.simulation.motion import Performance, simulate_take
 from postureops.simulation.sitting import simulate_stills
 from postureops.simulation.training_log import simulate_days
 
@@ -31,3 +32,10 @@ def make_take(labels, seconds=4, fps=10):
     frames += np.random.default_rng(0).normal(0, 0.5, frames.shape)
     facts = {"person": "Pupil 000", "recording": "lesson", "time": frames.index / fps}
     return pd.concat([pd.DataFrame(facts), frames], axis=1)
+
+
+def film(view="front", seconds=24, fps=30, noise=0.008, seed=0, **faults):
+    """A take of somebody who steps into a pose, with the given faults."""
+    return simulate_take(
+        Performance(**faults), np.random.default_rng(seed), view, seconds, fps, noise
+    )

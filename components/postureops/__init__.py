@@ -6,13 +6,19 @@ from typing import TYPE_CHECKING, Any
 from postureops.errors import InputError, IntegrityError, PostureopsError
 
 if TYPE_CHECKING:
+    from postureops.measures.recordings import indicators
     from postureops.models import fit, load
     from postureops.readers.files import read
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "IntegrityError", "PostureopsError", "fit", "load", "read"]
+__all__ = ["InputError", "IntegrityError", "PostureopsError", "fit", "indicators", "load", "read"]
 
-_HOMES = {"fit": "models", "load": "models", "read": "readers.files"}
+_HOMES = {
+    "indicators": "measures.recordings",
+    "fit": "models",
+    "load": "models",
+    "read": "readers.files",
+}
 
 
 def __getattr__(name: str) -> Any:

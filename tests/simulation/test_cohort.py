@@ -23,7 +23,7 @@ def test_the_cohort_is_what_data_dvc_pins(tmp_path):
 
 
 def test_the_cohort_has_the_papers_shapes_and_says_what_it_is():
-    quality, stills = simulate_cohort().values()
+    quality, stills, motion = simulate_cohort().values()
     assert (quality.person.nunique(), quality.date.nunique(), quality.rater.nunique()) == (
         50,
         200,
@@ -36,3 +36,4 @@ def test_the_cohort_has_the_papers_shapes_and_says_what_it_is():
     assert 0.25 < stills.left_knee_x.isna().mean() < 0.45
     assert quality.simulated.all()
     assert stills.simulated.all()
+    assert motion.simulated.all()

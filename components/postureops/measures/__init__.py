@@ -1,0 +1,1 @@
+"""The seven indicators, measured from moving skeletons."""
