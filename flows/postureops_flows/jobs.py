@@ -13,6 +13,7 @@ from postureops.vocabulary import KINDS, Kind
 from postureops.workspace import versions
 from postureops.workspace.exports import export_results
 from postureops.workspace.home import Workspace
+from postureops.workspace.people import list_people
 from postureops.workspace.requests import requesting
 from postureops.workspace.retrain_plan import plan_retrain
 from postureops.workspace.score_plan import plan_scoring, to_days
@@ -24,7 +25,7 @@ _COUNTS = ("accepted", "quarantined", "unchanged", "corrections")
 
 def ingest(prefect: Orchestrator, paths: Iterable[Path], options: ReadOptions) -> dict[str, Any]:
     space = prefect.space
-    offers, repeats = sort_out(space, paths)
+    offers, skipped = sort_out(space, paths, options.manifest)
     files: list[dict[str, Any]] = []
     if offers or space.staging.exists():  # the flow rolls back what a killed one left
         prefect.start()
@@ -33,13 +34,14 @@ def ingest(prefect: Orchestrator, paths: Iterable[Path], options: ReadOptions) -
         with requesting(space, offers, options) as request:
             files = prefect.run(flow, request=request)
     version = versions.find_version(space, None)
-    shown = ("source", "name", "table", *_COUNTS, "ignored", "not_inputs")
+    shown = ("source", "name", "table", "format", *_COUNTS, "ignored", "not_inputs", "agreement")
     return {
         "dataset": version["hash"],
         "version": version["number"],
         **{name: sum(file[name] for file in files) for name in _COUNTS},
         "files": [{name: file[name] for name in shown} for file in files],
-        "repeated": [str(path) for path in repeats],
+        "skipped": skipped,
+        "held": [person["name"] for person in list_people(space) if person["status"] == "held"],
     }
 
 

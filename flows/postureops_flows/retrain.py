@@ -41,6 +41,8 @@ def _retrain_model(plan: Plan, registry: Registry) -> Outcome:
         return run_task(f"{plan.kind}: promote", partial(promote_twin, plan, plan.twin, registry))
     job = Retraining(plan, registry, get_run_id())
     try:
+        if plan.kind == "quality":
+            run_task("quality: indicators", job.measure)
         if refusal := run_task(f"{plan.kind}: split", job.split):
             return refusal
         job.start()

@@ -23,4 +23,7 @@ def score(workspace: str, date: str | None = None, since: str | None = None) -> 
 
 
 def _score_model(plan: ScorePlan) -> dict[str, int]:
-    return run_task(f"{plan.kind}: score", lambda: Scoring(plan, get_run_id()).run())
+    job = run_task(f"{plan.kind}: load the champion", lambda: Scoring(plan, get_run_id()))
+    if plan.kind == "quality":
+        run_task("quality: indicators", job.measure)
+    return run_task(f"{plan.kind}: score", job.run)

@@ -9,7 +9,7 @@ import pytest
 
 from helpers import make_days, make_stills, make_take
 from postureops.workspace.assessments import build_keypoints, build_quality
-from postureops.workspace.decisions import complete
+from postureops.workspace.decisions import complete, list_decisions
 from sites import invoke
 
 HEADER = "person,date,score,sae,cme\n"
@@ -17,7 +17,9 @@ FIRST = HEADER + "Ana,2026-01-05,70,60,61\nBen,2026-01-05,50,40,41\n"
 
 
 def assess(site):
-    table = build_quality(site.stored("quality"), complete(pd.DataFrame()), ["sae", "cme"])
+    table = build_quality(
+        site.stored("quality"), list_decisions(site.space, "quality"), pd.DataFrame(), []
+    )
     return table[["score", "sae", "cme"]].fillna(-1).to_numpy().tolist()
 
 
@@ -248,3 +250,33 @@ def test_a_folder_that_is_no_workspace_or_has_bad_settings_says_so(site, tmp_pat
     assert "postureops.toml: review.spot_check is not a setting; try spot_checks" in site.fail(
         "status"
     )
+
+
+def test_a_whole_days_score_replaces_the_same_raters_scores_for_its_parts(site):
+    site.ingest("parts.csv", "person,date,exercise,score,sae,cme\nAna,2026-01-05,Squat,30,60,61\n")
+    site.ingest("whole.csv", "person,date,score\nAna,2026-01-05,90\n")
+    assert assess(site) == [[90, 60, 61]]
+
+
+def test_a_mended_or_longer_recording_is_the_same_recording(site):
+    take = make_take(["Upright"]).drop(columns="recording").assign(view="Front")
+    site.ingest("clip.csv", take[:30])
+    take.loc[7, "nose_x"] += 1
+    done = site.ingest("clip.csv", take.assign(view="front"))
+    assert (done["accepted"], done["corrections"], done["unchanged"]) == (11, 1, 29)
+    site.ingest("part.csv", take.assign(recording="lesson"))
+    site.ingest("fix.csv", take.assign(recording="lesson").filter(regex="^(?!.*(knee|ankle))")[:3])
+    assert (
+        build_keypoints(site.stored("keypoints"), complete(pd.DataFrame())).left_knee_x.count()
+        == 80
+    )
+    by_frame = take.assign(recording="lesson", time=take.index).rename(columns={"time": "frame"})
+    assert "stored by time" in site.fail("ingest", site.write("frames.csv", by_frame))
+
+
+def test_a_retracted_file_does_not_come_back_with_its_folder(site):
+    folder = site.write("in/days.csv", FIRST).parent
+    site.run("ingest", folder)
+    site.run("data", "retract", "days.csv")
+    assert list(site.run("ingest", folder)["skipped"].values()) == ["retracted"]
+    assert site.run("ingest", folder / "days.csv")["accepted"] == 2

@@ -189,3 +189,52 @@ def test_postures_come_as_stills_and_episodes_with_reasons(site):
     decided = site.results("posture").query("status == 'reviewed'")
     assert (decided.label.tolist(), decided.start.tolist()) == (["HeadDown"], [item["start"]])
     assert site.run("data", "diff")["labels"] == {"posture_decisions": 1}
+
+
+ONE_DAY = "person,date,sae,cme\nAna,2026-01-05,{},50\n"
+
+
+def test_an_answer_goes_with_the_retracted_data_that_it_was_given_on(site):
+    site.ingest("wrong.csv", ONE_DAY.format(60))
+    site.run("score")
+    site.run("review", "decide", site.queue("quality")[0]["id"], "--score", 20, "--by", "Kim")
+    site.run("retrain")
+    assert site.run("data", "retract", "wrong.csv")["decisions"] == 1
+    assert pd.read_csv(site.root / "reports/quality.csv").empty
+    site.ingest("right.csv", ONE_DAY.format(99))
+    assert site.results("quality").status.tolist() == ["in_review"]
+    assert site.run("retrain") == []
+    assert site.run(
+        "review", "decide", site.queue("quality")[0]["id"], "--score", 90, "--by", "Kim"
+    )
+
+
+def test_a_later_file_corrects_the_same_raters_decision(site):
+    site.ingest("day.csv", ONE_DAY.format(60))
+    site.run("score")
+    site.run("review", "decide", site.queue("quality")[0]["id"], "--score", 20, "--by", "Kim")
+    site.ingest("fix.csv", "person,date,rater,score\nAna,2026-01-05,kim,85\n")
+    assert site.results("quality").score.tolist() == [85]
+
+
+def test_our_own_reports_and_other_workspaces_sheets_are_refused(site, make_site):
+    other = make_site()
+    for each in (site, other):
+        each.ingest("day.csv", ONE_DAY.format(60))
+        each.run("score")
+    assert "estimates are not labels" in site.fail("ingest", site.root / "reports/quality.csv")
+    other.run("review", "export", other.folder / "queue.csv")
+    sheet = site.write("sheet.csv", pd.read_csv(other.folder / "queue.csv").assign(score=50))
+    assert "not this workspace's item" in site.fail("review", "import", sheet, "--by", "Kim")
+    assert "review import" in other.fail("ingest", sheet)
+    other.run("review", "import", sheet, "--by", "Kim")
+    assert other.run("review", "import", sheet, "--by", "Lee")[0]["skipped"] == "decided"
+
+
+def test_labels_in_a_file_close_the_episodes_that_they_cover(site):
+    take = make_take(["Upright"] * 5).assign(exercise="sitting")
+    site.ingest("take.csv", take)
+    assert site.run("score")["queued"] == 2
+    site.ingest("labelled.csv", take[:100].assign(label="Upright"))
+    assert [item["start"] for item in site.queue("posture")] == [10]
+    assert set(site.stored("keypoints").dropna(subset="label").origin) == {"cold_start"}

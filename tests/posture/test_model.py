@@ -11,6 +11,7 @@ from postureops.evaluation.policy import TOO_LITTLE, UNFAMILIAR
 from postureops.posture.features import read_joints
 from postureops.posture.jitter import Jitterer
 from postureops.posture.settings import Jitter
+from postureops.skeleton.joints import INDEX
 from postureops.skeleton.normalise import normalise
 
 LEGS = "hip|knee|ankle"
@@ -108,3 +109,15 @@ def test_classes_that_mirror_each_other_are_not_mirrored(stills):
 def test_the_paper_preset_learns(stills, new):
     model = postureops.fit("posture", stills, preset="paper", schedule={"epochs": 8, "rate": 1e-3})
     assert (model.predict(new).label == new.label).mean() > 0.8
+
+
+def test_the_wrist_at_the_chin_drives_that_class(posture_model, new):
+    rows = new.dropna().query("label == 'HandOnChin'")
+    heat = posture_model.weigh_joints(rows)
+    assert np.isin(heat.argmax(1), [INDEX["left_wrist"], INDEX["right_wrist"]]).mean() > 0.7
+
+
+def test_a_moved_camera_abstains(posture_model, new):
+    x, y = (new.filter(regex=f"_{axis}$") for axis in "xy")
+    tipped = new.assign(**(x + y.to_numpy()), **(y - x.to_numpy()))  # turned by 45°
+    assert posture_model.predict(tipped).abstain.mean() > 0.8

@@ -37,10 +37,17 @@ def smooth(out: pd.DataFrame, clock: Floats, seconds: float) -> pd.DataFrame:
     )
 
 
-def number_episodes(states: pd.Series, clock: Floats, seconds: float = 0.0) -> Ints:
-    """A new episode starts after a gap, and at a change of state that lasts `seconds` or more."""
+def number_episodes(
+    states: pd.Series, clock: Floats, seconds: float = 0.0, within: Ints | None = None
+) -> Ints:
+    """A new episode starts after a gap, and at a change of state that lasts `seconds` or more.
+
+    None reaches across the episodes `within`.
+    """
     codes = pd.factorize(states, use_na_sentinel=False)[0]
-    stretches = np.append(0, np.diff(clock) > _MAX_GAP_SECONDS).cumsum()
+    stretches = (
+        np.append(0, np.diff(clock) > _MAX_GAP_SECONDS).cumsum() if within is None else within
+    )
     times = pd.Series(clock).groupby(_number_runs(codes, stretches))
     lasting = pd.Series(codes).where(times.transform("max") - times.transform("min") >= seconds)
     lasting = lasting.groupby(stretches).ffill().groupby(stretches).bfill().fillna(pd.Series(codes))

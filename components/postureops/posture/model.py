@@ -15,6 +15,7 @@ from postureops.posture.features import SHAPE, STREAMS, read_joints
 from postureops.posture.network import PostureNetwork
 from postureops.posture.rules import describe_rule, fire_rules, measure_rules
 from postureops.posture.settings import PostureSettings, Rule
+from postureops.skeleton.joints import JOINTS
 from postureops.skeleton.normalise import normalise
 from postureops.tables import Floats, Ints
 
@@ -91,6 +92,20 @@ class PostureModel(Model):
             },
             index=rows.index,
         )
+
+    @torch.inference_mode()
+    def weigh_joints(self, rows: pd.DataFrame) -> Floats:
+        """(rows, 18): how much the winning class loses when each joint is hidden, the most as 1."""
+        joints = normalise(read_joints(rows, self.settings.min_confidence))
+        hidden = torch.eye(len(JOINTS) + 1, len(JOINTS), dtype=torch.bool)[..., None]
+        weights = []
+        for part in joints.split(CHUNK // len(hidden)):
+            logits = self._run(part[:, None].masked_fill(hidden, torch.nan).flatten(0, 1))[0]
+            logits = (logits - logits.mean(1, keepdim=True)).view(len(part), len(hidden), -1)
+            winning = logits.take_along_dim(logits[:, -1:].argmax(2, keepdim=True), 2)[..., 0]
+            losses = (winning[:, -1:] - winning[:, :-1]).clamp_min(0)
+            weights.append(losses / losses.amax(1, keepdim=True).clamp_min(1e-6))
+        return torch.cat(weights).double().numpy()
 
     def _run(self, joints: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Row by row: mean logits, the draws' spread, the streams' weights, and unfamiliarity."""

@@ -42,6 +42,7 @@ def list_models(space: Workspace) -> list[dict[str, Any]]:
             "version": entry["version"],
             "champion": champions.get(entry["model"]) == entry["version"],
             "name": entry["name"],
+            "folder": str(get_folder(space, entry["sha256"])),
             "at": entry.at,
             **{
                 name: entry[name]

@@ -20,6 +20,7 @@ from postureops.files import PARTIAL, write_atomically
 from postureops.workspace import store, versions
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
+from postureops.workspace.rows import get_uses
 
 _OUR_FILE = re.compile(rf"[a-z_]+/[\w-]+/[0-9a-f]{{16}}\.parquet|.*{re.escape(PARTIAL)}")
 _SMALL_ROWS = (
@@ -76,7 +77,7 @@ class Change:
         md5, sha256 = hashlib.md5(content).hexdigest(), hashlib.sha256(content).hexdigest()
         store.get_staged(self.space, md5).write_bytes(content)
         dates = rows["date"].dropna() if "date" in rows else ()
-        payload = {
+        payload: dict[str, Any] = {
             "table": table,
             "owner": owner,
             "md5": md5,
@@ -86,6 +87,13 @@ class Change:
             "sources": sorted(set(rows["source"].tolist())) if "source" in rows else [],
             "days": [min(dates), max(dates)] if len(dates) == len(rows) else None,
         }
+        if table == "keypoints":
+            moving = rows.reindex(columns=["step"])["step"].notna()
+            payload |= {
+                "takes": sorted(rows["id"][moving].unique()),
+                "stills": not moving.all(),
+                "uses": sorted(get_uses(rows).unique()),
+            }
         person = None if owner.startswith("source-") else owner
         return Entry("file", f"{table}/{owner}/{sha256[:16]}.parquet", "stored", payload, person)
 

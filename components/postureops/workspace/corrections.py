@@ -59,3 +59,17 @@ def to_runs(numbers: Iterable[int]) -> Runs:
 
 def from_runs(runs: Runs) -> set[int]:
     return {number for first, last in runs for number in range(first, last + 1)}
+
+
+def close_items(change: Change, rows: pd.DataFrame) -> pd.DataFrame:
+    """Labels that answer open review items close them, and take their origin."""
+    answered = rows[rows.filter(["score", "label"]).notna().any(axis=1)]
+    places, origins = answered.groupby("id").indices, rows["origin"].copy()
+    for item in change.space.ledger.latest("item", "open") if places else ():
+        covered = answered["step"].iloc[places.get(item.key.partition(":")[0], [])]
+        if item["start_step"] is not None:
+            covered = covered[covered.between(item["start_step"], item["end_step"])]
+        if len(covered):
+            origins[covered.index] = origins[covered.index].fillna(item["origin"])
+            change.entries.append(item.become("answered"))
+    return rows.assign(origin=origins)

@@ -8,11 +8,11 @@ from postureops.vocabulary import KINDS, Kind
 from postureops.workspace.change import changing
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
-from postureops.workspace.versions import TABLES
+from postureops.workspace.versions import count_decisions
 
 _TYPES: dict[str, Any] = {
-    "position": "int64", "id": "str", "start": float, "end": float, "owner": "str",
-    "rater": "str", "origin": "str", "score": float, "label": "str",
+    "position": "int64", "after": "int64", "id": "str", "start": float, "end": float,
+    "owner": "str", "rater": "str", "origin": "str", "score": float, "label": "str",
 }  # fmt: skip
 
 
@@ -40,9 +40,18 @@ def list_decisions(space: Workspace, kind: Kind) -> pd.DataFrame:
 def write_decisions(space: Workspace) -> Entry | None:
     """Bring `data/` up to date with the ledger's decisions, and return the current version."""
     with changing(space) as change:
-        made = space.ledger.count("decision", "made")
+        tally = count_decisions(space)
         for kind in KINDS:
-            for owner, rows in list_decisions(space, kind).groupby("owner"):
-                folder = TABLES[kind][1], str(owner)
-                change.replace(*folder, change.folders[folder], rows)
-        return change.commit("decisions", decisions=made)
+            table, owners = (
+                f"{kind}_decisions",
+                dict(list(list_decisions(space, kind).groupby("owner"))),
+            )
+            for owner in {
+                *map(str, owners),
+                *(owner for name, owner in change.folders if name == table),
+            }:
+                change.replace(
+                    table, owner, change.folders[table, owner], owners.get(owner, pd.DataFrame())
+                )
+        change.entries.append(Entry("labels", "decisions", "written", {"tally": tally}))
+        return change.commit("decisions")

@@ -7,7 +7,7 @@ from typing import Any
 
 from postureops.errors import InputError
 from postureops.reports.spreadsheets import write_csv
-from postureops.vocabulary import ANSWER, Kind, to_band
+from postureops.vocabulary import ANSWER, INDICATORS, Kind, to_band
 from postureops.workspace import review
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Days, Entry
@@ -21,7 +21,7 @@ _ESTIMATE: dict[Kind, tuple[str, ...]] = {
     "posture": ("label", "confidence"),
 }
 _PLACE: dict[Kind, tuple[str, ...]] = {
-    "quality": ("recording", "file", "row"),
+    "quality": ("recording", "file", "row", *INDICATORS, "feedback"),
     "posture": ("recording", "start", "end", "seconds", "file", "row"),
 }
 
@@ -45,6 +45,8 @@ def list_results(space: Workspace, kind: Kind, days: Days | None) -> list[dict[s
             "date": entry.day,
             "recording": recordings.get(entry["recording"]),
             "file": files.get(str(entry["source"])),
+            **entry["estimate"].get("indicators", {}),
+            "feedback": entry["estimate"].get("feedback"),
             **_publish(kind, entry, decisions[entry.key]),
         }
         for entry in results
@@ -93,7 +95,18 @@ def export_results(space: Workspace, kind: Kind, days: Days | None) -> str | Non
         "model_version",
         *_PLACE[kind],
     ]
-    return _export(space, path, columns, rows) if rows or path.exists() else None
+    return (
+        _export(space, path, columns, rows, model=kind, days=days)
+        if rows or path.exists()
+        else None
+    )
+
+
+def refresh_reports(space: Workspace) -> None:
+    """Write every report of results again, so that none shows what was withdrawn."""
+    for export in space.ledger.latest("export"):
+        if "model" in export.payload and (space.root / export.key).exists():
+            export_results(space, export["model"], export["days"] and tuple(export["days"]))
 
 
 def export_queue(space: Workspace, path: Path) -> int:
@@ -117,6 +130,7 @@ def export_queue(space: Workspace, path: Path) -> int:
         "file",
         "row",
         "reason",
+        "check",
         "score",
         "label",
     ]
@@ -124,10 +138,12 @@ def export_queue(space: Workspace, path: Path) -> int:
     return len(items)
 
 
-def _export(space: Workspace, path: Path, columns: list[str], rows: list[dict[str, Any]]) -> str:
+def _export(
+    space: Workspace, path: Path, columns: list[str], rows: list[dict[str, Any]], **facts: Any
+) -> str:
     stored = to_stored_path(space, path)
     if not space.ledger.find("export", stored):
-        space.ledger.append(Entry("export", stored, "written", {}))
+        space.ledger.append(Entry("export", stored, "written", facts))
     if space.simulated:
         columns, rows = [*columns, "simulated"], [row | {"simulated": True} for row in rows]
     write_csv(path, columns, rows)

@@ -13,6 +13,7 @@ from postureops.posture import episodes
 from postureops.skeleton.joints import JOINTS
 from postureops.skeleton.points import to_points
 from postureops.tables import get_days, get_numbers
+from postureops.vocabulary import INDICATORS
 from postureops.workspace.results import Finding
 
 _CONTEXT = ["id", "person", "date", "source", "row", "recording"]
@@ -40,9 +41,17 @@ def find_scores(
     out = (
         to_records(model.assess(table).round(4)[table["due"]])
         if model
-        else [{}] * table["due"].sum()
+        else [{} for _ in range(table["due"].sum())]
     )
-    rows = to_records(table.assign(inputs=inputs).loc[table["due"], [*_CONTEXT, "inputs", "score"]])
+    shown = [*_CONTEXT, "inputs", "score", "lacking", "feedback", *INDICATORS]
+    rows = to_records(table.assign(inputs=inputs)[table["due"]].reindex(columns=shown))
+    for row, estimate in zip(rows, out, strict=True):
+        estimate["indicators"] = {
+            name: round(row[name], 1) for name in INDICATORS if row[name] is not None
+        }
+        estimate["feedback"] = row["feedback"] or ""
+        if row["lacking"] and model:
+            estimate["cause"] = f"{TOO_LITTLE} The day lacks {row['lacking']}."
     return [
         _to_finding(row, row["inputs"], row["score"], estimate)
         for row, estimate in zip(rows, out, strict=True)
@@ -112,15 +121,14 @@ def _cut_take(
     take: pd.DataFrame, smoothed: pd.DataFrame | None, clock: np.ndarray, seconds: float
 ) -> np.ndarray:
     """Episode numbers. A labelled stretch is one episode, whatever the model says."""
-    if smoothed is None:
-        numbers = episodes.number_episodes(episodes.cut_evenly(clock), clock)
-    else:
-        numbers = episodes.number_episodes(
-            smoothed["label"].mask(smoothed["abstain"]), clock, seconds
-        )
-    return episodes.number_episodes(
-        ("=" + take["label"]).fillna(pd.Series(numbers, take.index).astype("str")), clock
+    given = episodes.number_episodes(take["label"], clock)
+    states = (
+        episodes.cut_evenly(clock)
+        if smoothed is None
+        else smoothed["label"].mask(smoothed["abstain"])
     )
+    states = states.astype(object).mask(take["label"].notna().to_numpy(), "")
+    return episodes.number_episodes(states, clock, seconds, within=given)
 
 
 def _summarise(raw: pd.DataFrame, smoothed: pd.DataFrame) -> dict[str, Any]:
@@ -128,7 +136,7 @@ def _summarise(raw: pd.DataFrame, smoothed: pd.DataFrame) -> dict[str, Any]:
     chances = smoothed.filter(regex="^p_").mean().round(4)
     label, abstain = str(chances.idxmax())[2:], bool(smoothed["abstain"].mean() > 0.5)
     typical = raw.iloc[
-        np.lexsort((raw["confidence"], raw["label"] == label, raw["abstain"] == abstain))[-1]
+        np.lexsort((raw["confidence"], raw["abstain"] == abstain, raw["label"] == label))[-1]
     ]
     causes = raw["cause"][raw["abstain"]].mode()
     return dict(zip(chances.index, chances.tolist(), strict=True)) | {
@@ -136,7 +144,9 @@ def _summarise(raw: pd.DataFrame, smoothed: pd.DataFrame) -> dict[str, Any]:
         "confidence": float(chances.max()),
         "uncertainty": round(float(raw["uncertainty"].mean()), 4),
         "abstain": abstain,
-        "reason": typical["reason"],
+        "reason": typical["reason"]
+        if typical["label"] == label
+        else "The frames around it decide.",
         "cause": (causes[0] if len(causes) else UNSURE) if abstain else "",
     }
 

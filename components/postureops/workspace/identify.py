@@ -1,98 +1,173 @@
-"""Replace names by pseudonyms, and say which assessment, still or take each row is of."""
+"""Replace a file's names by pseudonyms, and give each row its id."""
 
-import hashlib
+import re
+from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from postureops.vocabulary import Table
+from postureops.errors import InputError
+from postureops.vocabulary import fold_name, fold_term
+from postureops.workspace import ids
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 from postureops.workspace.pseudonyms import Pseudonyms, compute_id
 from postureops.workspace.rows import get_measured, with_text_columns
 
-
-def map_groups(rows: pd.DataFrame, columns: list[str], make: Callable[..., str]) -> pd.Series:
-    """Call `make` once for each distinct combination of `columns`, with None for what is empty."""
-    codes = rows.groupby(columns, dropna=False, sort=False).ngroup().to_numpy()
-    firsts = rows[columns].iloc[np.unique(codes, return_index=True)[1]].astype(object)
-    made = [make(*values) for values in firsts.where(firsts.notna(), None).to_numpy().tolist()]
-    return pd.Series(np.array(made, object)[codes], rows.index, dtype="str")
+NO_RECORDING = "no recording of that name is known; ingest the recording, then this sheet again"
+_SEVERAL = "several recordings have that name; add the person and the date"
+_UNPLACED = "nothing says what this score is for; add the person and date, or the recording"
+_TERMS = ("label", "exercise", "view", "group")
 
 
 class Identifier:
     def __init__(self, space: Workspace) -> None:
-        self.by_recording = space.settings.data.assessment == "recording"
+        self.by_recording = space.settings.data.by_recording
         self.people, self.raters, self.recordings = (
             Pseudonyms(space, kind) for kind in ("person", "rater", "recording")
         )
+        listed = [entry for entry in self.people.entries.values() if entry.payload.get("listed")]
+        # With a roster, a stranger waits to be confirmed, and has consented to nothing.
+        self.stranger: dict[str, Any] = {"held": True} if listed else {}
+        self.stranger |= {"consent": False} if any("consent" in e.payload for e in listed) else {}
+        self.known_terms = space.ledger.find("terms", "all") or Entry("terms", "all", "known", {})
+        self.terms = dict(self.known_terms.payload)
 
     @property
     def new_entries(self) -> list[Entry]:
+        terms = [self.known_terms.become("known", **self.terms)] * (
+            self.terms != self.known_terms.payload
+        )
         return [
-            e for kind in (self.people, self.raters, self.recordings) for e in kind.new.values()
+            *terms,
+            *(e for kind in (self.people, self.raters, self.recordings) for e in kind.new.values()),
         ]
 
-    def identify(self, table: Table, rows: pd.DataFrame, path: Path) -> pd.DataFrame:
-        """One file's rows, with `id` and `step`, and no names."""
-        rows = with_text_columns(rows)
-        for name, pseudonyms in (("person", self.people), ("rater", self.raters)):
-            rows[name] = (
-                rows[name]
-                .map({n: pseudonyms.assign(n) for n in rows[name].dropna().unique()})
-                .astype("str")
-            )
-        return (
-            self._identify_keypoints(rows, path)
-            if table == "keypoints"
-            else self._identify_quality(rows)
+    def identify_quality(self, rows: pd.DataFrame) -> pd.DataFrame:
+        rows = self._replace_names(rows)
+        bare = rows[get_measured(rows.drop(columns="fault"))].isna().all(axis=1)
+        place = self._join_recordings(rows, bare)
+        rows[["person", "date"]] = rows[["person", "date"]].fillna(place[["person", "date"]])
+        rows["recording"], rows["id"] = (
+            place["recording"],
+            ids.name_assessments(place, self.by_recording),
         )
-
-    def _identify_quality(self, rows: pd.DataFrame) -> pd.DataFrame:
-        rows["recording"] = map_groups(
-            rows,
-            ["recording", "person", "date"],
-            lambda name, *rest: name and self.recordings.assign(name, *rest),
-        )
-
-        def name_assessment(person: Any, day: Any, recording: Any, exercise: Any) -> Any:
-            if person and day and not self.by_recording:
-                return compute_id(person, day)
-            if recording:
-                return compute_id(recording)
-            return compute_id(person, day, exercise) if person and day else None
-
-        ids = map_groups(rows, ["person", "date", "recording", "exercise"], name_assessment)
-        if len(loose := rows[ids.isna()]):
+        unplaced = bare & rows["id"].isna() & rows.filter(["score"]).notna().any(axis=1)
+        rows["fault"] = rows["fault"].fillna(place["fault"].fillna(_UNPLACED).where(unplaced))
+        if len(loose := rows[rows["id"].isna()].drop(columns="fault")):
             # Known only by its indicators, so equal ones with other scores are other assessments.
-            content = _hash_rows(loose, ["person", "date", "exercise"])
+            content = ids.name_by_content(loose, ["person", "date", "exercise"])
             scores = loose.reindex(columns=["score"])["score"].fillna(-1)
             turns = scores.groupby([content, loose["rater"]], dropna=False).rank("dense")
-            ids[loose.index] = [compute_id(c, int(t)) for c, t in zip(content, turns, strict=True)]
-        return rows.assign(id="q" + ids, step=np.nan)
+            rows.loc[loose.index, "id"] = [
+                "q" + compute_id(c, int(t)) for c, t in zip(content, turns, strict=True)
+            ]
+        return rows
 
-    def _identify_keypoints(self, rows: pd.DataFrame, path: Path) -> pd.DataFrame:
-        rows["step"] = rows.get("frame", rows.get("time", np.nan))
-        moving = rows["step"].notna()
+    def identify_keypoints(self, rows: pd.DataFrame, file_name: str) -> pd.DataFrame:
+        rows = self._replace_names(rows)
+        clock = "frame" if "frame" in rows else "time"
+        rows["step"] = rows.get(clock, np.nan)
+        moving, bodies = rows["step"].notna(), rows.drop(columns="fault")
         keys = ["person", "date", "recording", "exercise", "view"]
         groups = [rows[key] for key in keys] + [_count_restarts(rows, keys)]
         recordings = pd.Series(index=rows.index, dtype="str")
-        for _, take in rows[moving | rows["recording"].notna()].groupby(
+        for _, take in bodies[moving | rows["recording"].notna()].groupby(
             groups, dropna=False, sort=False
         ):
-            person, day, name = (
-                value if isinstance(value, str) else None for value in take[keys[:3]].iloc[0]
+            recordings[take.index] = self._name_recording(
+                take, file_name, clock if take["step"].count() else None
             )
-            # Without a person and a name of its own, only its content tells a recording apart.
-            match = "" if person and name else _hash_content(take)
-            recordings[take.index] = self.recordings.assign(name or path.stem, person, day, match)
-        rows["recording"] = recordings
-        ids = map_groups(rows, ["recording", "track", "exercise", "view"], compute_id)
-        ids[~moving] = _hash_rows(rows[~moving], ["person", "date", "recording"])
-        return rows.assign(id="p" + ids)
+        rows["recording"] = bodies["recording"] = recordings
+        found = ids.map_groups(rows, ["recording", "track", "exercise", "view"], compute_id)
+        found[~moving] = ids.name_by_content(bodies[~moving], ["person", "date", "recording"])
+        return rows.assign(id="p" + found)
+
+    def _replace_names(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Classes and the like take the spelling that the workspace saw first."""
+        rows = with_text_columns(rows)
+        named_tracks = {
+            t: f"t{n}" for n, t in enumerate(rows["track"].dropna().unique(), 1) if not t.isdigit()
+        }
+        makers: dict[str, Callable[[str], str]] = {
+            "person": lambda name: self.people.assign(name, **self.stranger),
+            "rater": self.raters.assign,
+            "track": lambda track: named_tracks.get(track, track),
+            **{t: partial(self._spell, t) for t in _TERMS},
+        }
+        for column, make in makers.items():
+            if len(values := rows[column].dropna().unique()):
+                rows[column] = (
+                    rows[column].map({value: make(value) for value in values}).astype("str")
+                )
+        return rows
+
+    def _spell(self, column: str, term: str) -> str:
+        return str(self.terms.setdefault(f"{column}/{fold_term(term)}", term))
+
+    def _name_recording(self, take: pd.DataFrame, file_name: str, clock: str | None) -> str:
+        """Without a person and a name of its own, only its content tells a recording apart."""
+        person, day, name = (
+            v if isinstance(v, str) else None for v in take[["person", "date", "recording"]].iloc[0]
+        )
+        matches = (
+            [] if person and name else ids.fingerprint_take(take, fold_name(name or file_name))
+        )
+        key = self.recordings.assign(name or file_name, person, day, matches, clock=clock)
+        if clock and (known := self.recordings.entries[key].payload.get("clock")) not in (
+            None,
+            clock,
+        ):
+            raise InputError(
+                f"recording {name or file_name} is stored by {known}, so it needs a {known} column"
+            )
+        return key
+
+    def _join_recordings(self, rows: pd.DataFrame, bare: pd.Series) -> pd.DataFrame:
+        """Each row's person, date and recording, taken from the known recording that it names."""
+        by_name = defaultdict(list)
+        for entry in self.recordings.entries.values() if rows["recording"].count() else ():
+            by_name[_to_stem(entry["name"])].append(entry)
+
+        def join(name: str, person: str | None, day: str | None, is_bare: bool) -> str:
+            found = [
+                entry
+                for entry in by_name[_to_stem(name)]
+                if (person is None or entry.person in (person, None))
+                and (day is None or entry.day in (day, None))
+                if is_bare or "clock" in entry.payload or (entry.person, entry.day) == (person, day)
+            ]
+            if found and len({(entry.person, entry.day) for entry in found}) == 1:
+                return str(found[0].key)
+            if is_bare and (self.by_recording or not (person and day)):
+                return _SEVERAL if found else NO_RECORDING
+            return self.recordings.assign(name, person, day)
+
+        place = rows[["person", "date", "recording", "exercise", "track"]].assign(bare=bare)
+        keys = ids.map_groups(
+            place,
+            ["recording", "person", "date", "bare"],
+            lambda name, *rest: name and join(name, *rest),
+        )
+        entries = {
+            key: self.recordings.entries[key]
+            for key in keys.dropna().unique()
+            if key in self.recordings.entries
+        }
+        joined = keys.isin(entries)
+        place["recording"], place["fault"] = keys.where(joined), keys.mask(joined)
+        for column, attribute in (("person", "person"), ("date", "day")):
+            theirs = keys.map({key: getattr(entry, attribute) for key, entry in entries.items()})
+            place[column] = place[column].mask(joined, theirs.astype("str"))
+        place["date"] = place["date"].mask(place["fault"].notna())
+        return place
+
+
+def _to_stem(name: str) -> str:
+    return re.sub(r"\.[a-z]\w{1,6}$", "", fold_name(name))
 
 
 def _count_restarts(rows: pd.DataFrame, keys: list[str]) -> pd.Series:
@@ -101,22 +176,3 @@ def _count_restarts(rows: pd.DataFrame, keys: list[str]) -> pd.Series:
     restarts = (clips.diff() < 0) & rows["recording"].isna()
     reused = bool(rows.duplicated([*keys, "track", "rater", "step"]).any())
     return (restarts & reused).groupby(clips.ngroup()).cumsum()
-
-
-def _to_content(rows: pd.DataFrame) -> tuple[str, np.ndarray]:
-    names = sorted(name for name in get_measured(rows) if rows[name].notna().any())
-    values = rows[names].to_numpy(float).round(6) + 0.0
-    return ",".join(names), np.ascontiguousarray(np.nan_to_num(values, nan=-1e300))
-
-
-def _hash_content(rows: pd.DataFrame) -> str:
-    return hashlib.sha256(_to_content(rows)[1].tobytes()).hexdigest()
-
-
-def _hash_rows(rows: pd.DataFrame, context: list[str]) -> pd.Series:
-    names, values = _to_content(rows)
-    starts = map_groups(rows, context, lambda *parts: compute_id(names, *parts))
-    ids = [
-        compute_id(start, row.tobytes().hex()) for start, row in zip(starts, values, strict=True)
-    ]
-    return pd.Series(ids, rows.index, dtype="str")

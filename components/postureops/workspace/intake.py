@@ -10,28 +10,32 @@ from postureops import progress
 from postureops.errors import InputError, naming
 from postureops.readers.files import read_file
 from postureops.readers.options import ReadOptions
-from postureops.readers.table import Reading
-from postureops.tables import find_indicators, is_simulated
+from postureops.readers.reading import Reading
+from postureops.tables import find_indicators
 from postureops.validation.suite import find_faults
-from postureops.vocabulary import INDICATORS, Table
-from postureops.workspace import quarantine, review
-from postureops.workspace.change import Change
-from postureops.workspace.corrections import find_earlier, to_runs
-from postureops.workspace.identify import Identifier
+from postureops.vocabulary import Table
+from postureops.workspace import quarantine
+from postureops.workspace.admission import admit
+from postureops.workspace.change import Change, sweep_quarantine
+from postureops.workspace.corrections import close_items, find_earlier, to_runs
+from postureops.workspace.identify import NO_RECORDING, Identifier
 from postureops.workspace.ledger import Entry
-from postureops.workspace.rows import BOOKKEEPING, SLOT, get_measured, get_owners
+from postureops.workspace.quality_table import compare_raters
+from postureops.workspace.rows import BOOKKEEPING, SLOT, get_measured, get_owners, select_for
 from postureops.workspace.sealing import Sealer
-from postureops.workspace.sources import Offer, to_stored_path
+from postureops.workspace.sources import Offer, choose_indicators, to_stored_path
+from postureops.workspace.uses import MEASURED
 
 _BATCH_CELLS = 4_000_000  # small files are validated together, and large ones one at a time
+_COUNTS = ("accepted", "quarantined", "unchanged", "corrections", "unmatched")
 
 
 class Intake:
     def __init__(self, change: Change, options: ReadOptions) -> None:
-        self.change, self.space = change, change.space
-        settings = self.space.settings
-        self.options = replace(options, date_order=options.date_order or settings.data.date_order)
-        self.indicators = settings.indicators
+        self.change, self.space, self.settings = change, change.space, change.space.settings
+        self.options = replace(
+            options, date_order=options.date_order or self.settings.data.date_order
+        )
         self.identity = self.space.identity
         self.identifier = Identifier(self.space)
         self.sealer = Sealer(self.space, self.identifier.people)
@@ -43,107 +47,108 @@ class Intake:
         for table, rows in self._read_batches(offers):
             faults = rows.pop("fault")
             causes = faults.fillna(find_faults(table, rows, SLOT)).dropna()
-            good = rows.drop(index=causes.index)
+            good, bad = rows.drop(index=causes.index), rows.loc[causes.index]
             for source in rows["source"][~rows["source"].isin(good["source"])].unique()[:1]:
                 first = rows.index[rows["source"] == source][0]
                 where = f"{self.offers[source].path}: no row is usable"
                 raise InputError(f"{where}; row {rows['row'][first]}: {causes[first]}")
-            self._count("quarantined", rows.loc[causes.index])
-            self.change.entries += quarantine.hold(self.space, rows.loc[causes.index], causes)
-            if table == "quality":
-                self._settle_indicators(good)
+            self._count("quarantined", bad)
+            self._count("unmatched", bad[causes == NO_RECORDING])
+            self.change.entries += quarantine.hold(self.space, bad, causes)
+            for source, part in good.groupby("source"):
+                self.sources[int(str(source))] |= self._survey(table, part)
             self._stage(table, self._drop_unchanged(table, good))
 
     def commit(self) -> list[dict[str, Any]]:
         """Make the version, and say what became of each file."""
-        entries = self.change.entries
+        entries, sources = self.change.entries, dict(sorted(self.sources.items()))
+        indicators = list(self.settings.indicators) or choose_indicators(sources.values())
         entries += [self.identity] * (self.identity != self.space.identity)
         entries += [*self.identifier.new_entries, *self.sealer.tallies.values()]
         entries += [
-            Entry("source", str(number), "stored", facts) for number, facts in self.sources.items()
+            Entry("source", str(number), "stored", facts | {"sources_then": max(sources)})
+            for number, facts in sources.items()
         ]
-        if self.indicators != self.space.settings.indicators:
-            self.space.remember("quality", "indicators", list(self.indicators))
-        self.change.commit("ingest", sources=list(self.sources))
-        return [{"source": number, **facts} for number, facts in self.sources.items()]
+        entries += quarantine.release(self.space, {facts["sha256"] for facts in sources.values()})
+        if indicators != list(self.settings.indicators):
+            self.space.remember("quality", "indicators", indicators)
+        self.change.commit("ingest", sources=list(sources))
+        sweep_quarantine(self.space)
+        return [
+            {
+                "source": number,
+                "not_inputs": [c for c in facts["columns"] if c not in indicators],
+                **facts,
+            }
+            for number, facts in sources.items()
+        ]
 
     def _read_batches(self, offers: list[Offer]) -> Iterator[tuple[Table, pd.DataFrame]]:
-        waiting: dict[Table, list[pd.DataFrame]] = {"keypoints": [], "quality": []}
-        first = self.space.ledger.count("source", "stored") + 1
+        """Sheets come last, so that they can name the recordings that arrive with them."""
+        bodies: list[pd.DataFrame] = []
+        sheets, first = [], self.space.ledger.count("source", "stored") + 1
         for number, offer in enumerate(offers, first):
             progress.report("Reading and validating", number - first, len(offers))
-            reading = read_file(offer.path, replace(self.options, indicators=self.indicators))
-            with naming(offer.path):
-                waiting[reading.table].append(self._admit(number, offer, reading))
-            if sum(part.size for part in waiting[reading.table]) > _BATCH_CELLS:
-                yield reading.table, pd.concat(waiting[reading.table], ignore_index=True)
-                waiting[reading.table] = []
-        yield from (
-            (table, pd.concat(parts, ignore_index=True))
-            for table, parts in waiting.items()
-            if parts
-        )
+            reading = read_file(
+                offer.path, replace(self.options, indicators=self.settings.indicators)
+            )
+            if reading.table == "quality":
+                sheets.append((number, offer, reading))
+            else:
+                bodies.append(self._admit(number, offer, reading))
+            if bodies and (
+                number == first + len(offers) - 1 or sum(b.size for b in bodies) > _BATCH_CELLS
+            ):
+                yield "keypoints", pd.concat(bodies, ignore_index=True)
+                bodies = []
+        if sheets:
+            yield "quality", pd.concat([self._admit(*sheet) for sheet in sheets], ignore_index=True)
         progress.report("Reading and validating", len(offers), len(offers))
 
     def _admit(self, number: int, offer: Offer, reading: Reading) -> pd.DataFrame:
-        """Check a file against the workspace, and give its rows pseudonyms and ids."""
-        self._check_nature(
-            "simulated" if is_simulated(reading.rows.drop(index=list(reading.faults))) else "real"
-        )
-        ours = {name: f"{name}_value" for name in (*BOOKKEEPING, "fault", "position")}
-        rows = reading.rows.rename(columns=ours)
-        if reading.table == "quality":
-            self._check_quality_table(rows)
         self.offers[number] = offer
         self.sources[number] = {
-            "name": offer.path.name,
+            "name": offer.path.resolve().name,
             "path": to_stored_path(self.space, offer.path),
             "sha256": offer.sha256,
             "table": reading.table,
+            "format": reading.format,
+            "image_size": reading.image_size,
             "options": {name: value for name, value in asdict(self.options).items() if value},
-            "rows": len(rows),
-            **dict.fromkeys(("accepted", "quarantined", "unchanged", "corrections"), 0),
+            "rows": len(reading.rows),
+            **dict.fromkeys(_COUNTS, 0),
             "ignored": reading.ignored,
-            "not_inputs": [],
             "repeats": {},
         }
-        rows = self.identifier.identify(reading.table, rows, offer.path)
-        return rows.assign(
-            source=number, row=rows.index, fault=pd.Series(reading.faults, dtype="str")
+        rows = reading.rows.rename(
+            columns={name: f"{name}_value" for name in (*BOOKKEEPING, "fault", "position")}
         )
+        places = {
+            "source": number,
+            "row": rows.index,
+            "fault": rows.index.map(reading.faults).astype("str"),
+        }
+        rows = pd.concat([rows.reset_index(drop=True), pd.DataFrame(places)], axis=1)
+        with naming(offer.path):
+            self.identity = admit(reading, self.identity, self.settings)
+            if reading.table == "quality":
+                return self.identifier.identify_quality(rows)
+            return self.identifier.identify_keypoints(rows, offer.path.resolve().stem)
 
-    def _check_nature(self, nature: str) -> None:
-        if self.identity.state not in ("empty", nature):
-            raise InputError(
-                f"its {nature} data cannot join a workspace of {self.identity.state} data"
+    def _survey(self, table: Table, rows: pd.DataFrame) -> dict[str, Any]:
+        """A file's numeric columns, the indicators that it offers, and its raters' agreement."""
+        if table == "keypoints":
+            filmed = len(
+                select_for(
+                    rows.filter(["id", "step", "time", "exercise", "label"]),
+                    "quality",
+                    self.settings.build_profiles(),
+                )
             )
-        if self.identity.state == "empty":
-            self.identity = self.identity.become(nature)
-
-    def _check_quality_table(self, rows: pd.DataFrame) -> None:
-        named = {"person", "recording"} & set(rows) and not self.indicators
-        if not named and not {"score", *INDICATORS, *self.indicators} & set(rows):
-            expected = ", ".join(self.indicators[:7] or ("person", *INDICATORS))
-            raise InputError(f"it has neither joint columns, nor a score, nor any of {expected}")
-        wanted = self.space.settings.data.assessment
-        if (stored := self.identity.payload.get("assessment", wanted)) != wanted:
-            raise InputError(
-                f"this workspace assesses by {stored}; set data.assessment back to {stored!r}"
-            )
-        if "assessment" not in self.identity.payload:
-            self.identity = self.identity.become(self.identity.state, assessment=wanted)
-
-    def _settle_indicators(self, rows: pd.DataFrame) -> None:
-        """The first file with indicators names them; other numeric columns are kept, unread."""
-        for source, part in rows.groupby("source"):
-            part = part.dropna(axis=1, how="all")
-            measured = get_measured(part)
-            self.indicators = self.indicators or tuple(
-                find_indicators(part.filter(["score", *measured]))
-            )
-            self.sources[int(str(source))]["not_inputs"] = [
-                name for name in measured if name not in self.indicators
-            ]
+            return {"columns": [], "indicators": [MEASURED] * bool(filmed), "agreement": None}
+        columns = get_measured(rows.dropna(axis=1, how="all"))
+        offered = find_indicators(rows.filter(["score", *columns]))
+        return {"columns": columns, "indicators": offered, "agreement": compare_raters(rows)}
 
     def _drop_unchanged(self, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
         """A row that is stored already is noted, so that it outlives its first file."""
@@ -158,16 +163,11 @@ class Intake:
         return rows.drop(index=same.index)
 
     def _stage(self, table: Table, rows: pd.DataFrame) -> None:
-        if rows.empty:
-            return
-        self._count("accepted", rows)
-        answered = rows["id"][rows.filter(["score", "label"]).notna().any(axis=1)]
-        items = review.find_open(self.space, set(answered))
-        self.change.entries += [item.become("answered") for item in items.values()]
-        origins = answered.map({key: item["origin"] for key, item in items.items()}).astype("str")
-        rows = self.sealer.seal(table, rows.assign(origin=rows["origin"].fillna(origins)))
-        for owner, part in rows.groupby(get_owners(rows), sort=False):
-            self.change.add(table, str(owner), part)
+        if len(rows):
+            self._count("accepted", rows)
+            rows = self.sealer.seal(table, close_items(self.change, rows))
+            for owner, part in rows.groupby(get_owners(rows), sort=False):
+                self.change.add(table, str(owner), part)
 
     def _count(self, what: str, rows: pd.DataFrame) -> None:
         for source, count in rows["source"].value_counts().to_dict().items():

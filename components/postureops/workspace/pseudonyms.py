@@ -2,7 +2,8 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from postureops.vocabulary import fold_name
 from postureops.workspace.home import Workspace
@@ -21,27 +22,53 @@ def get_names(space: Workspace, kind: str, keys: Iterable[str | None]) -> dict[s
 
 
 class Pseudonyms:
-    """The pseudonyms of one kind. `new` holds the entries that the caller must record."""
+    """The pseudonyms of one kind. `new` holds the entries that the caller must record.
+
+    An entry is found by any of its `matches`: a recording's count within its person and day.
+    """
 
     def __init__(self, space: Workspace, kind: str) -> None:
         self.kind = kind
-        self.entries = {entry.key: entry for entry in space.ledger.latest(kind)}
-        self.keys = {
-            (e.person if e.person != e.key else None, e.day, e["match"]): e.key
-            for e in self.entries.values()
-        }
+        self.entries: dict[str, Entry] = {}
+        self.keys: dict[tuple[str | None, str | None, str], str] = {}
         self.new: dict[str, Entry] = {}
+        for entry in space.ledger.latest(kind):
+            self._index(entry)
+
+    def find(self, name: str) -> Entry | None:
+        return self.entries.get(self.keys.get((None, None, fold_name(name)), ""))
 
     def assign(
-        self, name: str, person: str | None = None, day: str | None = None, match: str = ""
+        self,
+        name: str,
+        person: str | None = None,
+        day: str | None = None,
+        matches: Sequence[str] = (),
+        **facts: Any,
     ) -> str:
-        """A recording's name counts within its person and day; `match` stands in for the name."""
-        match = match or fold_name(name)
-        if (person, day, match) not in self.keys:
-            key = self.keys[person, day, match] = f"{self.kind[:3]}-{secrets.token_hex(6)}"
+        """The pseudonym for `name`, or for `matches` instead. `facts` describe a new one."""
+        matches = matches or [fold_name(name)]
+        key = next(filter(None, (self.keys.get((person, day, match)) for match in matches)), None)
+        if key is None:
+            key = f"{self.kind[:3]}-{secrets.token_hex(6)}"
             owner = person if self.kind == "recording" else key
-            self.put(Entry(self.kind, key, "named", {"name": name, "match": match}, owner, day))
-        return self.keys[person, day, match]
+            self.put(
+                Entry(
+                    self.kind,
+                    key,
+                    "named",
+                    {"name": name, "matches": list(matches), **facts},
+                    owner,
+                    day,
+                )
+            )
+        return key
 
     def put(self, entry: Entry) -> None:
-        self.entries[entry.key] = self.new[entry.key] = entry
+        self.new[entry.key] = entry
+        self._index(entry)
+
+    def _index(self, entry: Entry) -> None:
+        self.entries[entry.key] = entry
+        scope = entry.person if self.kind == "recording" else None
+        self.keys |= {(scope, entry.day, match): entry.key for match in entry["matches"]}

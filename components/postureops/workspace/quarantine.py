@@ -21,3 +21,13 @@ def hold(space: Workspace, rows: pd.DataFrame, causes: pd.Series) -> list[Entry]
             Entry("quarantine", name, "held", {"source": int(str(source)), "rows": found}, person)
         )
     return entries
+
+
+def release(space: Workspace, hashes: set[str]) -> list[Entry]:
+    """Withdraw what was held of files that are being read again."""
+    again = {int(e.key) for e in space.ledger.latest("source", "stored") if e["sha256"] in hashes}
+    return [
+        e.become("withdrawn")
+        for e in space.ledger.latest("quarantine", "held")
+        if e["source"] in again
+    ]

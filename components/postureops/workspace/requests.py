@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -13,12 +14,17 @@ from postureops.readers.options import ReadOptions
 from postureops.workspace.home import Workspace
 from postureops.workspace.sources import Offer, list_hashes
 
+_ABANDONED_SECONDS = 24 * 3600
+
 
 @contextmanager
 def requesting(space: Workspace, offers: list[Offer], options: ReadOptions) -> Iterator[str]:
     request = secrets.token_hex(8)
     files = [[str(offer.path.absolute()), offer.sha256] for offer in offers]
     path = _get_path(space, request)
+    for old in path.parent.glob("*.json"):
+        if time.time() - old.stat().st_mtime > _ABANDONED_SECONDS:
+            old.unlink(missing_ok=True)
     write_atomically(path, json.dumps({"files": files, "options": asdict(options)}).encode())
     try:
         yield request

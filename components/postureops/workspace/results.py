@@ -94,7 +94,9 @@ class Recorder:
         """Returns whether an item was opened."""
         is_open = item is not None and item.state == "open"
         if origin:
-            number = item["number"] if item else transaction.next_position
+            number = (
+                item["number"] if item and item.state != "retracted" else transaction.next_position
+            )
             facts = {
                 "model": self.kind,
                 "number": number,

@@ -3,56 +3,90 @@
 from collections import defaultdict
 from typing import Any
 
+import pandas as pd
+
 from postureops.workspace import store
 from postureops.workspace.change import Change, changing, sweep_quarantine
 from postureops.workspace.corrections import from_runs
+from postureops.workspace.exports import refresh_reports
 from postureops.workspace.home import Workspace
+from postureops.workspace.ids import name_assessments
 from postureops.workspace.ledger import Entry
 from postureops.workspace.results import LIVE
-from postureops.workspace.sources import find_source
+from postureops.workspace.rows import get_measured, with_text_columns
+from postureops.workspace.sources import choose_indicators, find_source
 
 
 def retract(space: Workspace, name: str) -> dict[str, Any]:
-    """Take a file's rows out, with their results and queue items. What they corrected returns."""
+    """Take a file's rows out, and what it corrected returns.
+
+    Its results and queue items go too, and so do answers that were given on what it measured.
+    """
     with changing(space) as change:
         source = find_source(space, name)
-        ids = _remove_rows(change, source)
-        held = space.ledger.latest("quarantine", "held")
-        live = space.ledger.latest("result", *LIVE) + space.ledger.latest("item", "open")
-        affected = set(ids)
+        others = [entry for entry in space.ledger.latest("source", "stored") if entry != source]
+        removed, touched, judged = _remove_rows(change, others)
+
+        def find(kind: str, states: tuple[str, ...], ids: set[str]) -> list[Entry]:
+            return [
+                e
+                for e in space.ledger.latest(kind, *states)
+                if e.key.split("/")[0].split(":")[0] in ids
+            ]
+
+        decisions = find("decision", ("made",), judged)
+        items = find("item", ("open", "withdrawn"), touched) + find(
+            "item", ("decided", "answered"), judged
+        )
+        held = [
+            e for e in space.ledger.latest("quarantine", "held") if e["source"] == int(source.key)
+        ]
+        change.entries += [entry.become("withdrawn") for entry in decisions + held]
         change.entries += [
-            source.become("retracted"),
-            *(entry.become("withdrawn") for entry in held if entry["source"] == int(source.key)),
-            *(
-                entry.become("withdrawn")
-                for entry in live
-                if entry.key.partition(":")[0] in affected
-            ),
+            e.become("retracted") for e in (source, *items, *find("result", LIVE, touched))
         ]
         version = change.commit("retract", sources=[int(source.key)])
         sweep_quarantine(space)
-        if source["table"] == "quality" and not any(
-            f["table"] == "quality" for f in change.files.values()
-        ):
-            space.remember("quality", "indicators", [])
-    return {"file": source["name"], "removed": len(ids), "dataset": version and version["hash"]}
+        _reconsider_indicators(space, source, others)
+    refresh_reports(space)
+    return {
+        "file": source["name"],
+        "removed": removed,
+        "decisions": len(decisions),
+        "dataset": version and version["hash"],
+    }
 
 
-def _remove_rows(change: Change, source: Entry) -> list[str]:
-    """Drop the rows that no remaining file holds, and return their ids."""
-    others = [entry for entry in change.space.ledger.latest("source", "stored") if entry != source]
-    remaining = {int(entry.key) for entry in others}
-    repeated = _find_repeated(others)
-    ids: list[str] = []
+def _reconsider_indicators(space: Workspace, source: Entry, others: list[Entry]) -> None:
+    """If the indicators came from this file alone, the next one names them."""
+    only_its = set(source["indicators"]) - {
+        name for other in others for name in other["indicators"]
+    }
+    if only_its & set(space.settings.indicators):
+        space.remember(
+            "quality", "indicators", choose_indicators(other.payload for other in others)
+        )
+
+
+def _remove_rows(change: Change, others: list[Entry]) -> tuple[int, set[str], set[str]]:
+    """Drop the rows that no other file holds. Returns their number, their ids, and the ids of
+    those that held measurements."""
+    remaining, repeated = {int(entry.key) for entry in others}, _find_repeated(others)
+    removed, touched, judged = 0, set[str](), set[str]()
     for file in change.files.values():
         if set(file["sources"]) - remaining:
             rows = store.read_files(change.space, [file])
             places = zip(rows["source"].tolist(), rows["row"].tolist(), strict=True)
-            kept = [number in remaining or row in repeated[number] for number, row in places]
-            if not all(kept):
-                ids += rows["id"][[not keep for keep in kept]].tolist()
+            kept = pd.Series(
+                [number in remaining or row in repeated[number] for number, row in places]
+            )
+            if len(gone := with_text_columns(rows[~kept])):
                 change.replace(file["table"], file["owner"], [file], rows[kept])
-    return ids
+                measured = gone[gone[get_measured(gone)].notna().any(axis=1)]
+                days = name_assessments(measured, change.space.settings.data.by_recording)
+                judged |= {*measured["id"], *days[measured["step"].notna()].dropna()}
+                removed, touched = removed + len(gone), touched | set(gone["id"]) | judged
+    return removed, touched, judged
 
 
 def _find_repeated(sources: list[Entry]) -> dict[int, set[int]]:

@@ -10,10 +10,11 @@ from typing import Any
 
 import postureops
 from postureops.vocabulary import Kind
-from postureops.workspace import versions
+from postureops.workspace import uses, versions
 from postureops.workspace.champions import get_champion
 from postureops.workspace.home import SETTINGS, Workspace
 from postureops.workspace.ledger import Entry
+from postureops.workspace.people import list_refusers
 from postureops.workspace.settings import Settings, read_settings
 
 
@@ -46,17 +47,23 @@ class Plan:
             settings,
             promote,
         )
-        self.files = versions.list_files(space, version, *versions.TABLES[kind])
-        self.labels = sum(file["labels"] for file in self.files)
-        self.champion = get_champion(space, kind)
+        self.profiles, refusers = settings.build_profiles(), list_refusers(space)
+        inputs = uses.list_inputs(space, version, kind, self.profiles)
+        self.files = [file for file in inputs if file.person not in refusers]
+        self.labels = sum(
+            f["labels"] for f in self.files if kind == "posture" or f["table"] != "keypoints"
+        )
+        self.champion, self.position = get_champion(space, kind), space.ledger.get_head()[0]
         self.parameters = {
             "seed": settings.seed,
             "code_version": get_code_version(),
             "gate": asdict(settings.gate),
+            "profiles": settings.profiles,
+            "data": {"required_exercises": settings.data.required_exercises},
             kind: asdict(settings.for_model(kind)),
         }
-        inputs = json.dumps([self.parameters, sorted(file["sha256"] for file in self.files)])
-        self.fingerprint = hashlib.sha256(inputs.encode()).hexdigest()
+        content = json.dumps([self.parameters, sorted(file["sha256"] for file in self.files)])
+        self.fingerprint = hashlib.sha256(content.encode()).hexdigest()
         same = [e for e in space.ledger.latest("model") if e["fingerprint"] == self.fingerprint]
         self.twin = same[-1] if same else None
 
@@ -84,6 +91,7 @@ class Plan:
             "dataset": self.version["hash"],
             "dataset_version": self.version["number"],
             "preset": preset,
+            "ledger_position": self.position,
             **self.parameters,
         }
 

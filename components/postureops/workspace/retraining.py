@@ -8,22 +8,27 @@ from importlib.metadata import version as get_library_version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from postureops.bayes.loop import pick_device
+from postureops.bayes.model import Model
 from postureops.errors import InputError
 from postureops.evaluation import gate, metrics
 from postureops.models import plan_training
+from postureops.quality.settings import QualitySettings
 from postureops.reports.plots import draw_training
-from postureops.tables import find_indicators, is_unbiased
+from postureops.tables import is_unbiased
 from postureops.vocabulary import ANSWER
-from postureops.workspace import champions, serving, store
-from postureops.workspace.assessments import build_keypoints, build_quality
+from postureops.workspace import champions, serving, store, uses
+from postureops.workspace.assessments import build_keypoints
 from postureops.workspace.decisions import complete
+from postureops.workspace.features import measure_postures
 from postureops.workspace.ledger import Entry
+from postureops.workspace.quality_table import load_quality
 from postureops.workspace.registry import Registry
 from postureops.workspace.retrain_plan import Outcome, Plan
-from postureops.workspace.rows import get_measured
+from postureops.workspace.rows import PROVENANCE, SEALING, select_for
 from postureops.workspace.sealing import find_sealed
-from postureops.workspace.versions import TABLES
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "torch")
 
@@ -49,38 +54,46 @@ class Retraining:
     def __init__(self, plan: Plan, registry: Registry, flow_run: str) -> None:
         self.plan, self.registry, self.flow_run = plan, registry, flow_run
         self.space, self.kind, self.answer = plan.space, plan.kind, ANSWER[plan.kind]
+        self.postures, self.required = pd.DataFrame(), list[str]()
+
+    def measure(self) -> None:
+        self.postures = measure_postures(self.space, self.plan.files, self.plan.profiles)
 
     def split(self) -> Outcome | None:
         """Load the version and set the sealed rows aside. Returns an outcome if it cannot go on."""
-        plan, policy = self.plan, self.plan.settings.gate
-        rows, decisions = (
-            store.read_files(self.space, [file for file in plan.files if file["table"] == table])
-            for table in TABLES[self.kind]
+        plan, policy, settings = (
+            self.plan,
+            self.plan.settings.gate,
+            self.plan.settings.for_model(self.kind),
         )
-        if rows.empty:
+        decisions = complete(
+            store.read_files(self.space, uses.select(plan.files, f"{self.kind}_decisions"))
+        )
+        if all(file["table"].endswith("decisions") for file in plan.files):
             return plan.refuse_few(0, policy.min_labels, "labels")
-        if self.kind == "posture":
-            table = build_keypoints(rows, complete(decisions))
-            measured = table["label"].notna()
+        if isinstance(settings, QualitySettings):
+            quality = load_quality(self.space, plan.files, decisions, self.postures, plan.settings)
+            settings = replace(settings, indicators=tuple(quality.indicators))
+            self.required = quality.find_required(plan.settings, quality.table["score"].notna())
+            # An incomplete day keeps its score as history, but teaches and proves nothing.
+            complete_days = quality.list_lacking(self.required) == ""
+            table, inputs = quality.table, quality.table.columns.intersection(quality.indicators)
+            table.loc[~complete_days, inputs] = float("nan")
+            measured = table["score"].notna() & table[inputs].notna().any(axis=1)
         else:
-            # Every column, because the champion may read others than the candidate.
-            table = build_quality(rows, complete(decisions), get_measured(rows)).reset_index()
-            names = plan.settings.indicators or find_indicators(table[get_measured(rows)])
-            measured = table["score"].notna() & table.filter(names).notna().any(axis=1)
-        sealed, self.units = find_sealed(table)
-        self.judged = sealed & measured.to_numpy() & is_unbiased(table)
-        self.table = table.drop(columns=["source", "row", "sealed", "part", "part_sealed"])
-        self.sealed, self.learnt = sealed, self.table[~sealed & measured]
-        self.training = plan_training(
-            self.table[~sealed], plan.settings.for_model(self.kind), plan.settings.seed
-        )
-        return plan.refuse_few(
+            rows = store.read_files(self.space, uses.select(plan.files, "keypoints"))
+            table = select_for(build_keypoints(rows, decisions), "posture", plan.profiles)
+            measured = table["label"].notna()
+        self.sealed, self.units = find_sealed(table)
+        self.judged = self.sealed & measured.to_numpy() & is_unbiased(table)
+        self.table = table.drop(columns=[*PROVENANCE, *SEALING])
+        self.learnt = self.table[~self.sealed & measured]
+        self.training = plan_training(self.table[~self.sealed], settings, plan.settings.seed)
+        what = f"unbiased labels on sealed {self.units.level}"
+        too_few = plan.refuse_few(
             int(measured.sum()), policy.min_labels, "measured rows with a label"
-        ) or plan.refuse_few(
-            int(self.judged.sum()),
-            policy.min_sealed_labels,
-            f"unbiased labels on sealed {self.units.level}",
         )
+        return too_few or plan.refuse_few(int(self.judged.sum()), policy.min_sealed_labels, what)
 
     @property
     def stages(self) -> Mapping[str, Callable[[], None]]:
@@ -142,6 +155,7 @@ class Retraining:
             "passed": verdict.passed,
             "reasons": verdict.reasons,
             "metrics": self.metrics,
+            "required_exercises": self.required,
             "device": self.device,
             "libraries": {name: get_library_version(name) for name in _LIBRARIES},
             **asdict(model.fitted),
@@ -165,7 +179,7 @@ class Retraining:
         )
         return Outcome(self.kind, number, promoted, held + verdict.reasons, self.metrics)
 
-    def _predict(self, model: Any) -> Any:
+    def _predict(self, model: Model) -> pd.DataFrame:
         """Sealed people keep their own earlier scores as history, as they would in daily use."""
         rows = self.table[self.sealed] if self.kind == "posture" else self.table
         return model.predict(rows).loc[self.truth.index]

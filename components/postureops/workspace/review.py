@@ -1,6 +1,6 @@
 """The review queue. An item is keyed by its assessment, so there is never more than one open."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +13,6 @@ from postureops.workspace.pseudonyms import Pseudonyms, compute_id, get_names
 
 _MAX_TEXT = 200
 _FROM_ITEM = ("model", "origin", "source", "start_step", "end_step")
-
-
-def find_open(space: Workspace, keys: Collection[str]) -> dict[str, Entry]:
-    return {item.key: item for item in space.ledger.latest("item", "open") if item.key in keys}
 
 
 def list_items(space: Workspace) -> list[dict[str, Any]]:
@@ -37,9 +33,15 @@ def list_items(space: Workspace) -> list[dict[str, Any]]:
             "end": item["end"],
             "file": files.get(str(item["source"])),
             "row": item["row"],
+            "check": _get_check(item),
         }
         for item in items
     ]
+
+
+def _get_check(item: Entry) -> str:
+    """Ties a sheet's row to its item, since another workspace has the same numbers."""
+    return f"k{compute_id('check', item.key)[:6]}"
 
 
 def _rank(item: Entry) -> tuple[str, str]:
@@ -52,27 +54,45 @@ class Answer:
     item: int
     score: float | None = None
     label: str | None = None
+    check: str | None = None  # given where the answer comes from a sheet
 
 
 def decide(
     space: Workspace, answers: Sequence[Answer], by: str, new_class: bool = False
 ) -> list[dict[str, Any]]:
-    """Record an instructor's answers, all or none. Answering again corrects one's own answer."""
+    """Record an instructor's answers, all or none. Answering again corrects one's own answer.
+
+    A sheet's answers to items that others have closed meanwhile are skipped.
+    """
     if not 0 < len(by := " ".join(by.split())) <= _MAX_TEXT:
         raise InputError(f"--by needs the instructor's name, in at most {_MAX_TEXT} characters")
     done = []
     with space.ledger.writing() as transaction:
         raters = Pseudonyms(space, "rater")
-        rater = raters.assign(by)
+        rater, after = raters.assign(by), space.ledger.count("source", "stored")
         transaction.add(*raters.new.values())
         for answer in answers:
             item = _find_item(space, answer.item)
             key = f"{item.key}/{rater}"
-            if item.state != "open" and not space.ledger.find("decision", key):
-                raise InputError(f"item {answer.item} is no longer open: it was {item.state}")
+            if answer.check not in (None, _get_check(item)):
+                raise InputError(f"item {answer.item} is not this workspace's item of that number")
+            # An item that rescoring withdrew can still be answered: a label is never wasted.
+            if item.state not in ("open", "withdrawn") and not space.ledger.latest(
+                "decision", "made", keys=[key]
+            ):
+                if answer.check is None:
+                    raise InputError(f"item {answer.item} is no longer open: it was {item.state}")
+                done.append({"id": answer.item, "skipped": item.state})
+                continue
             said = _check_answer(space, item, answer, new_class)
             facts = {name: item[name] for name in _FROM_ITEM}
-            facts |= {"assessment": item.key, "rater": rater, "signed_in": False, **said}
+            facts |= {
+                "assessment": item.key,
+                "rater": rater,
+                "signed_in": False,
+                "after": after,
+                **said,
+            }
             transaction.add(
                 Entry("decision", key, "made", facts, item.person, item.day), item.become("decided")
             )

@@ -2,13 +2,15 @@
 
 import pandas as pd
 
-from postureops.vocabulary import RESERVED_COLUMNS, TEXT_COLUMNS
+from postureops.measures.profiles import Profiles
+from postureops.vocabulary import RESERVED_COLUMNS, TEXT_COLUMNS, Kind
+from postureops.workspace.uses import BOTH, POSTURE_ONLY, get_models
 
 # Rows that agree on these describe the same thing, and the later one is a correction.
 SLOT = ["id", "recording", "exercise", "view", "rater", "step"]
 SEALING = ["sealed", "part", "part_sealed"]
 PROVENANCE = ["source", "row"]
-BOOKKEEPING = ("id", "step", *PROVENANCE, *SEALING)
+BOOKKEEPING = ("id", "step", "given", *PROVENANCE, *SEALING)
 
 
 def with_text_columns(rows: pd.DataFrame) -> pd.DataFrame:
@@ -28,3 +30,21 @@ def get_measured(rows: pd.DataFrame) -> list[str]:
 def get_owners(rows: pd.DataFrame) -> pd.Series:
     """Whose files each row goes to: its person's, or else its source's."""
     return rows["person"].fillna("source-" + rows["source"].astype("str"))
+
+
+def get_uses(rows: pd.DataFrame) -> pd.Series:
+    """Each keypoint row's use. Only timed frames can be measured, and a labelled take with no
+    exercise is there to teach postures."""
+    facts = rows.reindex(columns=["step", "time", "exercise"])
+    timed = facts["step"].notna() & facts["time"].notna()
+    given = rows["given"] if "given" in rows else rows.reindex(columns=["label"])["label"].notna()
+    labelled = given.groupby(rows["id"]).transform("any")
+    plain = labelled.map({True: POSTURE_ONLY, False: BOTH})
+    return facts["exercise"].astype("str").fillna(plain).where(timed, POSTURE_ONLY)
+
+
+def select_for(rows: pd.DataFrame, kind: Kind, profiles: Profiles) -> pd.DataFrame:
+    """The keypoint rows that a model reads. A label always teaches the posture model."""
+    uses = get_uses(rows)
+    read = uses.isin([use for use in uses.unique() if kind in get_models(use, profiles)])
+    return rows[read | rows["label"].notna()] if kind == "posture" else rows[read]

@@ -22,9 +22,8 @@ _BLOCKS = 20  # for each class of each file
 class Sealer:
     def __init__(self, space: Workspace, people: Pseudonyms) -> None:
         self.seed, self.people = space.settings.seed, people
-        self.placed = space.ledger.count("person", "placed")
         self.ledger = space.ledger
-        self.tallies: dict[Table, Entry] = {}  # those that changed
+        self.tallies: dict[str, Entry] = {}  # those that changed
 
     def seal(self, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
         sealed = rows["person"].isin(self._place_people(rows["person"].dropna().unique().tolist()))
@@ -32,18 +31,24 @@ class Sealer:
         held = [part for part in np.unique(parts).tolist() if is_sealed(part, self.seed)]
         return rows.assign(sealed=sealed, part=parts, part_sealed=np.isin(parts, held))
 
+    def _get_tally(self, what: str) -> Entry:
+        empty = Entry("parts", what, "counted", {"parts": 0, "recordings": {}})
+        return self.tallies.get(what) or self.ledger.find("parts", what) or empty
+
     def _place_people(self, keys: list[str]) -> list[str]:
         """Take newcomers in a seeded order, and return who among `keys` is sealed."""
         entries = self.people.entries
         newcomers = [entries[key] for key in keys if "sealed" not in entries[key].payload]
-        for person in sorted(newcomers, key=lambda entry: compute_id(self.seed, entry["match"])):
-            self.people.put(person.become("placed", sealed=is_sealed(self.placed, self.seed)))
-            self.placed += 1
+        for person in sorted(
+            newcomers, key=lambda entry: compute_id(self.seed, entry["matches"][0])
+        ):
+            tally = self._get_tally("people")
+            self.people.put(person.become("placed", sealed=is_sealed(tally["parts"], self.seed)))
+            self.tallies["people"] = tally.become("counted", parts=tally["parts"] + 1)
         return [key for key in keys if entries[key]["sealed"]]
 
     def _number_parts(self, table: Table, rows: pd.DataFrame) -> np.ndarray:
-        empty = Entry("parts", table, "counted", {"parts": 0, "recordings": {}})
-        tally = self.tallies.get(table) or self.ledger.find("parts", table) or empty
+        tally = self._get_tally(table)
         labels = rows["label"].fillna("").map(fold_term)
         recordings = Counter(tally["recordings"]) + Counter(
             rows["recording"].groupby(labels).nunique().to_dict()

@@ -10,6 +10,7 @@ from postureops.errors import InputError, naming
 from postureops.evaluation.policy import Gate
 from postureops.files import write_atomically
 from postureops.formats import VERSIONS, check_format
+from postureops.measures.profiles import Profiles
 from postureops.overrides import Amount, Seed, Share, merge, override
 from postureops.presets import ModelSettings, build_settings
 from postureops.vocabulary import KINDS, Kind
@@ -20,7 +21,7 @@ format = {VERSIONS["settings"]}
 # seed = 0
 
 [data]
-# assessment = "day"      # or "recording"; fixed once quality rows are stored
+# assessment = "day"      # or "recording"; fixed by the first ingest
 # date_order = "dmy"      # or "mdy"; unset, a file with unclear dates is refused
 # remote = ""             # a DVC remote: a folder, or s3://bucket/path
 
@@ -35,6 +36,9 @@ format = {VERSIONS["settings"]}
 # preset = "default"      # or "paper"
 # abstention.review_share = 0.15
 
+# [profiles.squat]          # an exercise of your own
+# trunk_thigh = 45
+
 [services]
 # ledger = ""             # a SQLAlchemy URL; empty keeps each inside .postureops/
 # mlflow = ""             # an MLflow tracking URI
@@ -47,6 +51,11 @@ class Data:
     assessment: Literal["day", "recording"] = "day"
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     remote: str = ""
+    required_exercises: tuple[str, ...] | None = None
+
+    @property
+    def by_recording(self) -> bool:
+        return self.assessment == "recording"
 
 
 @dataclass(frozen=True)
@@ -72,6 +81,11 @@ class Settings:
     services: Services = field(default_factory=Services)
     posture: dict[str, Any] = field(default_factory=dict)
     quality: dict[str, Any] = field(default_factory=dict)
+
+    profiles: dict[str, Any] = field(default_factory=dict)
+
+    def build_profiles(self) -> Profiles:
+        return Profiles(self.profiles)
 
     def for_model(self, kind: Kind) -> ModelSettings:
         return build_settings(kind, getattr(self, kind))
@@ -106,4 +120,5 @@ def _check(values: Mapping[str, Any]) -> Settings:
     settings = override(Settings(), values)
     for kind in KINDS:
         settings.for_model(kind)
+    settings.build_profiles()
     return settings

@@ -2,17 +2,18 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from postureops.errors import InputError, naming
-from postureops.readers.limits import check_bytes
+from postureops.readers.folders import find_inputs, list_frames
+from postureops.readers.limits import check_bytes, get_byte_limit
+from postureops.vocabulary import INDICATORS
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
-
-_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet")
+from postureops.workspace.uses import MEASURED
 
 
 @dataclass(frozen=True)
@@ -21,25 +22,55 @@ class Offer:
     sha256: str
 
 
+def hash_input(path: Path) -> str:
+    """Of a file, or of a folder's frames with their names."""
+    if path.is_dir():
+        digest = hashlib.sha256()
+        for name in list_frames(path):
+            digest.update(os.fsencode(name) + (path / name).read_bytes())
+        return digest.hexdigest()
+    check_bytes(path, get_byte_limit(path))
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def list_hashes(space: Workspace) -> set[str]:
-    return {entry["sha256"] for entry in space.ledger.latest("source", "stored")}
+    """What need not be read again. A sheet that named unknown recordings must, once more come."""
+    stored = space.ledger.latest("source", "stored")
+    filmed = max((int(entry.key) for entry in stored if entry["table"] == "keypoints"), default=0)
+    return {e["sha256"] for e in stored if not (e["unmatched"] and e["sources_then"] < filmed)}
 
 
-def sort_out(space: Workspace, paths: Iterable[Path]) -> tuple[list[Offer], list[Path]]:
-    """The files that are new to the workspace, and those that it has already."""
-    known = list_hashes(space)
-    offers, repeats = [], []
-    for path in (file for given in paths for file in _expand(given)):
+def sort_out(
+    space: Workspace, paths: Iterable[Path], manifest: str | None
+) -> tuple[list[Offer], dict[str, str]]:
+    """The inputs that are new, and why each of the others is passed over.
+
+    A retracted file comes back only if it is named itself, and not with its folder.
+    """
+    named, known = list(paths), list_hashes(space)
+    retracted = {entry["sha256"] for entry in space.ledger.latest("source", "retracted")}
+    offers, skipped = [], {}
+    for path in find_inputs(named, manifest):
         with naming(path):
-            check_bytes(path)
-            with path.open("rb") as file:
-                sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+            sha256 = hash_input(path)
         if sha256 in known:
-            repeats.append(path)
+            skipped[str(path)] = "ingested before"
+        elif sha256 in retracted and path not in named:
+            skipped[str(path)] = "retracted"
         else:
             offers.append(Offer(path, sha256))
             known.add(sha256)
-    return offers, repeats
+    return offers, skipped
+
+
+def choose_indicators(sources: Iterable[Mapping[str, Any]]) -> list[str]:
+    """The first sheet's indicators, and all that recordings give unless it has its own seven."""
+    offers = [source["indicators"] for source in sources if source["indicators"]]
+    typed: list[str] = next((names for names in offers if names != [MEASURED]), [])
+    return (
+        [MEASURED, *typed] if [MEASURED] in offers and not set(typed) & set(INDICATORS) else typed
+    )
 
 
 def list_sources(space: Workspace) -> list[dict[str, Any]]:
@@ -49,15 +80,9 @@ def list_sources(space: Workspace) -> list[dict[str, Any]]:
 
 def list_quarantine(space: Workspace) -> list[dict[str, Any]]:
     files = {int(entry.key): entry["name"] for entry in space.ledger.latest("source")}
-    rows = sorted(
-        (entry["source"], row, cause)
-        for entry in space.ledger.latest("quarantine", "held")
-        for row, cause in entry["rows"]
-    )
-    return [
-        {"source": source, "file": files[source], "row": row, "cause": cause}
-        for source, row, cause in rows
-    ]
+    held = space.ledger.latest("quarantine", "held")
+    rows = sorted((entry["source"], row, cause) for entry in held for row, cause in entry["rows"])
+    return [{"source": n, "file": files[n], "row": row, "cause": cause} for n, row, cause in rows]
 
 
 def find_source(space: Workspace, name: str) -> Entry:
@@ -82,17 +107,3 @@ def find_source(space: Workspace, name: str) -> Entry:
 def to_stored_path(space: Workspace, path: Path) -> str:
     """Relative to the workspace, so that both can move together."""
     return Path(os.path.relpath(path.resolve(), space.root)).as_posix()
-
-
-def _expand(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = [
-        file
-        for file in sorted(path.rglob("*"))
-        if file.suffix.lower() in _SUFFIXES and file.is_file()
-        if not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
-    ]
-    if not files:
-        raise InputError(f"{path}: the folder holds no file that postureops reads")
-    return files

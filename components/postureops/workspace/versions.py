@@ -4,15 +4,9 @@ from collections import Counter
 from typing import Any
 
 from postureops.errors import InputError
-from postureops.vocabulary import Kind
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 
-# What each model reads: its rows, and the decisions on them.
-TABLES: dict[Kind, tuple[str, str]] = {
-    "posture": ("keypoints", "posture_decisions"),
-    "quality": ("quality", "quality_decisions"),
-}
 _MIN_PREFIX = 6
 
 
@@ -45,14 +39,14 @@ def list_objects(space: Workspace) -> set[str]:
     return listings | {file["md5"] for file in space.ledger.history("file")}
 
 
+def count_decisions(space: Workspace) -> int:
+    return space.ledger.count("decision", "made") + space.ledger.count("decision", "withdrawn")
+
+
 def lacks_decisions(space: Workspace) -> bool:
-    """Whether instructors have decided anything since decisions were last written to `data/`."""
-    written = [
-        version["decisions"]
-        for version in space.ledger.history("dataset")
-        if version.state == "decisions"
-    ]
-    return space.ledger.count("decision", "made") > max(written, default=0)
+    """Whether decisions have changed since they were last written to `data/`."""
+    written = space.ledger.find("labels", "decisions")
+    return count_decisions(space) != (written["tally"] if written else 0)
 
 
 def describe_version(version: Entry) -> dict[str, Any]:

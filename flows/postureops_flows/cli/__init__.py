@@ -1,12 +1,14 @@
 """The `postureops` command. Imports cost seconds, so each command makes its own."""
 
+import io
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import postureops
-from postureops_flows.cli import data, demo, library, loop, review
+from postureops_flows.cli import data, demo, library, loop, people, review
 from postureops_flows.cli.frame import Group, state
 
 app = Group(add_completion=False, pretty_exceptions_enable=False)
@@ -45,8 +47,11 @@ for commands in (demo.commands, loop.commands, library.commands):
     app.add_typer(commands)
 app.add_typer(data.commands, name="data", help="Versions, bad rows, retraction and the DVC remote.")
 app.add_typer(review.commands, name="review", help="The instructors' queue.")
+app.add_typer(people.commands, name="people", help="The roster, strangers and merging.")
 app.add_typer(loop.models, name="models", help="Registered versions and champions.")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     app(prog_name="postureops")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from postureops_flows.cli.display import Rows, count, describe
+from postureops_flows.cli.display import Rows, count, describe, tell_agreement
 from postureops_flows.cli.frame import Group, Reply, open_workspace
 
 if TYPE_CHECKING:
@@ -65,6 +65,20 @@ def quarantine() -> Reply:
     return found, [Rows(found, ["file", "row", "cause"], "The quarantine is empty.")]
 
 
+@commands.add("agreement")
+def agreement() -> Reply:
+    """How well raters agree with each other, and their marks with the measured indicators."""
+    from postureops.workspace.quality_table import report_agreement
+
+    found = report_agreement(open_workspace())
+    scores = tell_agreement(found["scores"]) if found["scores"] else "too few have two raters."
+    marks = [{"indicator": name, **facts} for name, facts in found["marks"].items()]
+    return found, [
+        f"Scores: {scores}",
+        Rows(marks, ["indicator", "icc", "assessments"], "Marks: none to compare."),
+    ]
+
+
 @commands.add("retract")
 def retract(
     file: Annotated[
@@ -76,7 +90,8 @@ def retract(
 
     done = retract(open_workspace(), file)
     return done, [
-        f"{done['file']} is retracted: {count(done['removed'], 'row')} gone.",
+        f"{done['file']} is retracted: {count(done['removed'], 'row')} gone, with "
+        f"{count(done['decisions'], 'decision')} on them.",
         "Models that learnt from it stay until the next `postureops retrain` replaces them.",
     ]
 

@@ -108,3 +108,9 @@ class _Bars:
             self.display.start()
             self.tasks[job] = self.display.add_task(job, total=None)
         self.display.update(self.tasks[job], completed=done, total=total if done else None)
+
+
+def tell_agreement(found: Mapping[str, Any]) -> str:
+    return "ICC(2,1) is {icc:.2f}, over {raters} raters of {assessments:,} assessments.".format(
+        **found
+    )

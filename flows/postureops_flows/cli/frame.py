@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from postureops.errors import InputError, PostureopsError
+from postureops_flows.cli import reading
 from postureops_flows.cli.display import Shown, printable, show, showing_progress
 
 if TYPE_CHECKING:
@@ -49,15 +50,23 @@ class Group(typer.Typer):
         super().__init__(no_args_is_help=True, rich_markup_mode="markdown", **options)
 
     def add(self, name: str) -> Callable[[Callable[..., Reply]], None]:
-        def register(job: Callable[..., Reply]) -> None:
-            @functools.wraps(job)
-            def run(as_json: bool, **arguments: Any) -> None:
-                _run(functools.partial(job, **arguments), as_json or state.as_json)
+        """Register a command. It gains `--json`, and the reading options if it takes `reading`."""
 
-            signature = inspect.signature(job)
-            parameters = [*signature.parameters.values(), _JSON]
-            vars(run)["__signature__"] = signature.replace(parameters=parameters)
-            run.__annotations__ = job.__annotations__ | {_JSON.name: _JSON.annotation}
+        def register(job: Callable[..., Reply]) -> None:
+            own = inspect.signature(job).parameters
+            parameters = [parameter for key, parameter in own.items() if key != "reading"]
+            parameters += [_JSON, *(reading.PARAMETERS if "reading" in own else ())]
+
+            def call(**arguments: Any) -> Reply:
+                options = {"reading": reading.take_options(arguments)} if "reading" in own else {}
+                return job(**arguments, **options)
+
+            def run(as_json: bool, **arguments: Any) -> None:
+                _run(functools.partial(call, **arguments), as_json or state.as_json)
+
+            vars(run)["__signature__"] = inspect.Signature(parameters)
+            run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+            run.__doc__ = job.__doc__
             self.command(name)(run)
 
         return register

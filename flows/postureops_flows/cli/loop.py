@@ -8,12 +8,15 @@ from typing import Annotated, Any
 import typer
 
 from postureops.overrides import merge
+from postureops.readers.options import ReadOptions
 from postureops.vocabulary import KINDS
 from postureops_flows.cli import options
-from postureops_flows.cli.display import Rows, count, describe
+from postureops_flows.cli.display import Rows, count, describe, tell_agreement
 from postureops_flows.cli.frame import Group, Reply, open_workspace, state
 
 commands, models = Group(), Group()
+
+_MAX_FILES = 20
 
 
 @commands.add("init")
@@ -32,32 +35,38 @@ def init(folder: Annotated[Path | None, typer.Argument(metavar="DIR")] = None) -
 @commands.add("ingest")
 def ingest(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
-    score_scale: options.ScoreScale = None,
+    reading: ReadOptions,
 ) -> Reply:
     """Read files, validate their rows, and store them as a new dataset version."""
     from postureops_flows import jobs
     from postureops_flows.runtime import Orchestrator
 
     with Orchestrator(open_workspace()) as prefect:
-        done = jobs.ingest(
-            prefect, paths, options.to_read_options(date_order, decimal, score_scale)
-        )
+        done = jobs.ingest(prefect, paths, reading)
     return done, list(tell_ingest(done))
 
 
 def tell_ingest(done: dict[str, Any]) -> Iterator[str]:
-    for file in done["files"]:
+    if len(done["files"]) > _MAX_FILES:
+        yield f"{done['accepted']:,} rows accepted from {len(done['files']):,} files. The first:"
+    for file in done["files"][:_MAX_FILES]:
         counts = [f"{count(file['accepted'], 'row')} accepted"]
         counts += [f"{file[key]:,} {words}" for key, words in _INGEST_WORDS.items() if file[key]]
-        yield f"{file['name']} ({file['table']}): {', '.join(counts)}."
+        kind = file["table"] if file["format"] == "table" else file["format"]
+        yield f"{file['name']} ({kind}): {', '.join(counts)}."
         if file["ignored"]:
             yield f"  Columns left out: {describe(file['ignored'])}."
         if file["not_inputs"]:
             yield f"  Stored, but not among quality.indicators: {describe(file['not_inputs'])}."
-    for path in done["repeated"]:
-        yield f"{path} was ingested before. To read it with other options, retract it first."
+        if found := file["agreement"]:
+            yield f"  {tell_agreement(found)}"
+    skipped = list(done["skipped"].items())
+    yield from (f"{path} is skipped: it was {why}." for path, why in skipped[:_MAX_FILES])
+    if skipped and not done["files"]:
+        yield "To read a file again with other options, retract it and then name it."
+    if done["held"]:
+        yield f"Not on the roster: {describe(done['held'])}."
+        yield "Their rows are held until `people confirm` or `people merge`."
     if done["quarantined"]:
         yield "`postureops data quarantine` gives each bad row's number and cause."
     yield f"The dataset is at version {done['version']} ({done['dataset']})."

@@ -1,6 +1,5 @@
 """Options that several commands take."""
 
-import re
 import tomllib
 from datetime import date
 from enum import StrEnum
@@ -10,10 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from postureops.errors import InputError
-from postureops.overrides import merge, override
-from postureops.readers.options import ReadOptions
-
-_READING = "Reading files"
+from postureops.overrides import merge
 
 
 class ModelName(StrEnum):
@@ -26,33 +22,6 @@ Changes = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting for this run."),
 ]
-DateOrder = Annotated[
-    str | None,
-    typer.Option(help="`dmy` or `mdy`, for dates like 01/02/2026.", rich_help_panel=_READING),
-]
-Decimal = Annotated[
-    str | None, typer.Option(help="`.` or `,`, for numbers like 1,234.", rich_help_panel=_READING)
-]
-ScoreScale = Annotated[
-    str | None,
-    typer.Option(
-        metavar="WORST-BEST",
-        help="The scale of the scores, such as `1-10`.",
-        rich_help_panel=_READING,
-    ),
-]
-
-
-def to_read_options(
-    date_order: str | None, decimal: str | None, score_scale: str | None
-) -> ReadOptions:
-    ends = re.fullmatch(r"(-?\d+(?:\.\d+)?)-(-?\d+(?:\.\d+)?)", score_scale or "")
-    if score_scale and not ends:
-        raise InputError(f"--score-scale reads like 1-10, not {score_scale!r}")
-    scale = [float(end) for end in ends.groups()] if ends else None
-    return override(
-        ReadOptions(), {"date_order": date_order, "decimal": decimal, "score_scale": scale}
-    )
 
 
 def parse_changes(assignments: list[str] | None) -> dict[str, Any]:

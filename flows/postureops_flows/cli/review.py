@@ -46,7 +46,7 @@ def decide(
     label: Annotated[str | None, typer.Option(help="The class, for a posture item.")] = None,
     new_class: NewClass = False,
 ) -> Reply:
-    """Answer an item. The answer is published, and is a label in the next retrain."""
+    """Answer an item. The answer is in the next `score` report, and a label in the next retrain."""
     from postureops.workspace.review import Answer, decide
 
     (done,) = decide(open_workspace(), [Answer(item, score, label)], by, new_class)
@@ -71,4 +71,9 @@ def import_answers(file: Path, by: By, new_class: NewClass = False) -> Reply:
     space = open_workspace()
     with naming(file):
         done = decide(space, [Answer(*answer) for answer in read_answers(file)], by, new_class)
-    return done, [f"{count(len(done), 'item')} decided."]
+    skipped = [
+        f"Item {item['id']} is skipped: it was {item['skipped']}."
+        for item in done
+        if "skipped" in item
+    ]
+    return done, [f"{count(len(done) - len(skipped), 'item')} decided.", *skipped]

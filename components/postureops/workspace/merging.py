@@ -1,0 +1,126 @@
+"""Importing a roster, and making one person of two entries."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from postureops.errors import InputError
+from postureops.readers.roster import Listing
+from postureops.vocabulary import fold_name
+from postureops.workspace import store
+from postureops.workspace.change import Change, changing
+from postureops.workspace.home import Workspace
+from postureops.workspace.ids import name_assessments
+from postureops.workspace.ledger import Entry
+from postureops.workspace.people import find_person
+from postureops.workspace.pseudonyms import Pseudonyms
+from postureops.workspace.results import LIVE
+from postureops.workspace.rows import with_text_columns
+
+
+def import_roster(space: Workspace, listings: list[Listing]) -> dict[str, Any]:
+    """Add or update people. Returns the pairs of entries that the roster says are one person."""
+    twins, added = [], 0
+    with space.locked("data"):
+        people = Pseudonyms(space, "person")
+        for listing in listings:
+            names = (listing.name, *listing.aliases)
+            found = list({e.key: e for e in map(people.find, names) if e}.values())
+            added += not found
+            person = found[0] if found else people.entries[people.assign(listing.name)]
+            twins += [[other["name"], listing.name] for other in found[1:]]
+            free = [fold_name(name) for name in names if people.find(name) in (None, person)]
+            facts = {
+                "name": listing.name,
+                "aliases": list(listing.aliases),
+                "listed": True,
+                "held": False,
+            }
+            facts |= {"matches": list(dict.fromkeys(person["matches"] + free))}
+            facts |= {"attributes": person.payload.get("attributes", {}) | listing.attributes}
+            facts |= {
+                k: v
+                for k, v in (("group", listing.group), ("consent", listing.consent))
+                if v is not None
+            }
+            if any(person.payload.get(k) != v for k, v in facts.items()):
+                people.put(person.become(person.state, **facts))
+        space.ledger.append(*people.new.values())
+    return {"listed": len(listings), "added": added, "to_merge": twins}
+
+
+def merge(space: Workspace, name: str, into: str) -> dict[str, Any]:
+    """Move everything of `name` to `into`, as a new dataset version. `name` becomes an alias."""
+    with changing(space) as change:
+        people = Pseudonyms(space, "person")
+        gone, kept = find_person(people, name), find_person(people, into)
+        if gone.key == kept.key:
+            raise InputError(f"{name!r} and {into!r} are one person already")
+        facts = _combine(gone, kept)
+        renamed = _move_rows(change, gone, kept.key, facts.get("sealed", False))
+        change.entries += [
+            gone.become("merged", into=kept.key, matches=[], held=False, sealed=False),
+            kept.become("placed" if "sealed" in facts else kept.state, **facts),
+            *_move_entries(space, gone.key, kept.key, renamed),
+        ]
+        version = change.commit("merge")
+    return {"merged": gone["name"], "into": kept["name"], "dataset": version and version["hash"]}
+
+
+def _combine(gone: Entry, kept: Entry) -> dict[str, Any]:
+    """A person stays sealed only if no model can have learnt from either entry."""
+    placed = [entry.payload for entry in (gone, kept) if "sealed" in entry.payload]
+    settled = [facts for facts in placed if not facts.get("held")] or placed
+    refuses = not gone.payload.get("held") and not gone.payload.get("consent", True)
+    return {
+        "matches": kept["matches"] + gone["matches"],
+        "aliases": [*kept.payload.get("aliases", []), gone["name"]],
+        **({"sealed": all(facts["sealed"] for facts in settled)} if placed else {}),
+        **({"consent": False} if refuses else {}),
+    }
+
+
+def _move_rows(change: Change, gone: Entry, kept: str, sealed: bool) -> dict[str, str]:
+    """Returns the assessments' new ids by their old ones."""
+    by_recording, renamed = change.space.settings.data.by_recording, dict[str, str]()
+    for table in ("keypoints", "quality"):
+        for owner in (kept, gone.key):
+            for file in list(change.folders[table, owner]):
+                rows = with_text_columns(store.read_files(change.space, [file]))
+                old, rows = (
+                    name_assessments(rows, by_recording),
+                    rows.assign(person=kept, sealed=sealed),
+                )
+                renamed |= dict(
+                    zip(old.dropna(), name_assessments(rows, by_recording).dropna(), strict=True)
+                )
+                change.replace(table, owner, [file], pd.DataFrame())
+                change.replace(
+                    table,
+                    kept,
+                    [],
+                    rows.assign(id=rows["id"].map(renamed).fillna(rows["id"]).astype("str")),
+                )
+    return renamed
+
+
+def _move_entries(space: Workspace, gone: str, kept: str, renamed: dict[str, str]) -> list[Entry]:
+    """Recordings and decisions move; results and items are withdrawn, to be scored afresh."""
+
+    def find(kind: str, *states: str) -> list[Entry]:
+        return [entry for entry in space.ledger.latest(kind, *states) if entry.person == gone]
+
+    entries = [
+        replace(entry, person=kept) for entry in find("recording") + find("quarantine", "held")
+    ]
+    for decision in find("decision", "made"):
+        assessment = renamed.get(decision["assessment"], decision["assessment"])
+        moved = decision.become("made", assessment=assessment)
+        entries += [
+            decision.become("withdrawn"),
+            replace(moved, key=f"{assessment}/{decision['rater']}", person=kept),
+        ]
+    return entries + [
+        e.become("retracted") for e in find("result", *LIVE) + find("item", "open", "decided")
+    ]

@@ -1,0 +1,52 @@
+"""Who is who: the roster, strangers who wait to be confirmed, and consent to training."""
+
+from typing import Any
+
+from postureops.errors import InputError
+from postureops.workspace.home import Workspace
+from postureops.workspace.ledger import Entry
+from postureops.workspace.pseudonyms import Pseudonyms
+
+
+def list_people(space: Workspace) -> list[dict[str, Any]]:
+    entries = sorted(
+        space.ledger.latest("person", "named", "placed"), key=lambda e: e["matches"][0]
+    )
+    return [
+        {
+            "name": entry["name"],
+            "status": "held" if facts.get("held") else "listed" if facts.get("listed") else "seen",
+            "aliases": facts.get("aliases", []),
+            "group": facts.get("group"),
+            "consent": facts.get("consent", True),
+            "sealed": facts.get("sealed", False),
+            "attributes": facts.get("attributes", {}),
+        }
+        for entry in entries
+        if (facts := entry.payload)
+    ]
+
+
+def list_refusers(space: Workspace) -> set[str]:
+    """The people who are scored, but never trained or evaluated on."""
+    return {
+        entry.key
+        for entry in space.ledger.latest("person")
+        if not entry.payload.get("consent", True)
+    }
+
+
+def find_person(people: Pseudonyms, name: str) -> Entry:
+    if person := people.find(name):
+        return person
+    raise InputError(f"nobody is called {name!r}; see `postureops people list`")
+
+
+def confirm(space: Workspace, name: str) -> str:
+    """Accept a stranger as a new person, so that their rows are scored."""
+    with space.locked("data"):
+        person = find_person(Pseudonyms(space, "person"), name)
+        if not person.payload.get("held"):
+            raise InputError(f"{person['name']} is not waiting to be confirmed")
+        space.ledger.append(person.become(person.state, held=False))
+    return str(person["name"])

@@ -1,0 +1,107 @@
+"""The table that the quality model trains on and scores: typed rows joined with measured ones."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from postureops.evaluation.agreement import measure_agreement
+from postureops.tables import find_indicators
+from postureops.vocabulary import INDICATORS, fold_term
+from postureops.workspace import store, uses, versions
+from postureops.workspace.assessments import build_quality, list_answers, merge_typed
+from postureops.workspace.decisions import list_decisions
+from postureops.workspace.features import list_measurements, measure_postures
+from postureops.workspace.home import Workspace
+from postureops.workspace.ledger import Entry
+from postureops.workspace.rows import PROVENANCE, SLOT, with_text_columns
+from postureops.workspace.settings import Settings
+
+_USUAL = 0.8
+
+
+@dataclass(frozen=True)
+class QualityTable:
+    table: pd.DataFrame
+    indicators: list[str]
+
+    def find_required(self, settings: Settings, rows: pd.Series) -> list[str]:
+        """The exercises that a filmed day must have; by default, those of nearly all `rows`."""
+        if settings.data.required_exercises is not None:
+            return list(settings.data.required_exercises)
+        if "exercises" not in self.table or settings.data.by_recording:
+            return []
+        days = self.table[rows].dropna(subset=["exercises", "person", "date"])["exercises"]
+        counts = Counter(name for names in days for name in names if name)
+        return sorted(name for name, count in counts.items() if count >= _USUAL * len(days))
+
+    def list_lacking(self, required: Sequence[str]) -> pd.Series:
+        """The required exercises that each filmed day lacks, in words. Skipping one could pay."""
+        days = self.table.reindex(columns=["exercises", "person", "date"]).dropna()["exercises"]
+        lacking = [
+            ", ".join(r for r in required if fold_term(r) not in map(fold_term, names))
+            for names in days
+        ]
+        return pd.Series(lacking, days.index, dtype="str").reindex(self.table.index, fill_value="")
+
+
+def load_quality(
+    space: Workspace,
+    files: list[Entry],
+    decisions: pd.DataFrame,
+    postures: pd.DataFrame,
+    settings: Settings,
+) -> QualityTable:
+    measurements = list_measurements(postures)
+    table = build_quality(
+        store.read_files(space, uses.select(files, "quality")), decisions, postures, measurements
+    )
+    chosen = [
+        n
+        for name in settings.indicators
+        for n in (measurements if name == uses.MEASURED else [name])
+    ]
+    inputs = table.drop(columns=[*PROVENANCE, "part", "part_sealed", "sealed"])
+    chosen = [name for name in dict.fromkeys(chosen) if name != "body_visibility"]
+    return QualityTable(table, chosen or find_indicators(inputs))
+
+
+def compare_raters(answers: pd.DataFrame) -> dict[str, float] | None:
+    rated = answers.reindex(columns=[*SLOT, "score"]).dropna(subset=["rater", "score"])
+    targets = rated.groupby([name for name in SLOT if name != "rater"], dropna=False).ngroup()
+    return (
+        measure_agreement(rated.groupby([targets, "rater"])["score"].last().unstack())
+        if len(rated)
+        else None
+    )
+
+
+def report_agreement(space: Workspace) -> dict[str, Any]:
+    """ICC(2,1) between raters' scores, and between marks and the measured indicators."""
+    profiles = space.settings.build_profiles()
+    files = uses.list_inputs(space, versions.find_version(space, None), "quality", profiles)
+    stored = store.read_files(space, uses.select(files, "quality"))
+    if stored.empty:
+        return {"scores": None, "marks": {}}
+    rows = with_text_columns(stored.reindex(columns=stored.columns.union(["score"], sort=False)))
+    typed, postures = merge_typed(rows), measure_postures(space, files, profiles)
+    filmed = postures.groupby("id")[list(INDICATORS)].mean() if len(postures) else pd.DataFrame()
+    marks = {}
+    for name in dict.fromkeys(column.removesuffix("_mark") for column in typed.columns):
+        both = typed.reindex(columns=[name, f"{name}_mark"]).join(
+            filmed.reindex(columns=[name]).add_prefix("filmed_")
+        )
+        plain, marked, measured = (both[column] for column in both.columns)
+        pair = pd.concat(
+            [marked.fillna(plain.where(measured.notna())), measured.fillna(plain)],
+            axis=1,
+            ignore_index=True,
+        )
+        if found := measure_agreement(pair):
+            marks[name] = found
+    return {
+        "scores": compare_raters(list_answers(rows, list_decisions(space, "quality"))),
+        "marks": marks,
+    }

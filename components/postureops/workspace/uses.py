@@ -1,0 +1,53 @@
+"""Which model reads which stored files."""
+
+from postureops.measures.profiles import Profiles
+from postureops.vocabulary import KINDS, Kind
+from postureops.workspace import versions
+from postureops.workspace.home import Workspace
+from postureops.workspace.ledger import Entry
+
+# A keypoint row's use is its exercise, whose profile names the models, or else one of these.
+POSTURE_ONLY, BOTH = "=posture", "=both"
+MEASURED = "measured"  # among the indicators, it stands for all that recordings give
+
+
+def get_models(use: str, profiles: Profiles) -> tuple[Kind, ...]:
+    return (
+        KINDS if use == BOTH else ("posture",) if use == POSTURE_ONLY else profiles.get(use).models
+    )
+
+
+def list_inputs(space: Workspace, version: Entry, kind: Kind, profiles: Profiles) -> list[Entry]:
+    """A model's files in a version, without those of people who wait to be confirmed."""
+    held = {person.key for person in space.ledger.latest("person") if person.payload.get("held")}
+
+    def is_read(file: Entry) -> bool:
+        if file["table"] != "keypoints":
+            return bool(file["table"].startswith(kind))
+        labelled = kind == "posture" and file["labels"]
+        return bool(labelled or any(kind in get_models(use, profiles) for use in file["uses"]))
+
+    return [
+        file
+        for file in versions.list_files(space, version)
+        if file.person not in held and is_read(file)
+    ]
+
+
+def select(files: list[Entry], table: str) -> list[Entry]:
+    return [file for file in files if file["table"] == table]
+
+
+def cluster(files: list[Entry]) -> list[list[Entry]]:
+    """Keypoint files in the smallest groups that keep each take, and one person's stills, whole."""
+    groups: dict[int, list[Entry]] = {}
+    homes: dict[str, int] = {}
+    for number, file in enumerate(files):
+        others = sorted({homes[key] for key in _list_keys(file) if key in homes})
+        groups[number] = [*(member for other in others for member in groups.pop(other)), file]
+        homes |= {key: number for member in groups[number] for key in _list_keys(member)}
+    return list(groups.values())
+
+
+def _list_keys(file: Entry) -> list[str]:
+    return [*file["takes"], *[f"stills of {file.person}"] * file["stills"]]

@@ -1,0 +1,79 @@
+import pytest
+
+from helpers import make_days, name_people
+from postureops.workspace.retrain_plan import plan_retrain
+
+ROSTER = "Name;Aliases;Class;Sex;Consent to training\nAna Ruiz;Ana|A. Ruiz;7B;f;Yes\nBen;;7B;m;\n"
+DAYS = "person,date,sae\n{},2026-01-05,60\n{},2026-01-06,70\n"
+
+
+@pytest.fixture
+def listed(site):
+    site.run("people", "import", site.write("roster.csv", ROSTER))
+    return site
+
+
+def test_a_roster_gives_aliases_groups_attributes_and_consent(listed):
+    listed.ingest("days.csv", DAYS.format("ana", "A. RUIZ"))
+    assert listed.results("quality").person.tolist() == ["Ana Ruiz"] * 2
+    ana, ben = listed.run("people", "list")
+    assert (ana["group"], ana["attributes"], ana["consent"], ben["consent"]) == (
+        "7B",
+        {"sex": "f"},
+        True,
+        False,
+    )
+    head = listed.space.ledger.get_head()
+    assert listed.run("people", "import", listed.folder / "roster.csv")["added"] == 0
+    assert listed.space.ledger.get_head() == head
+
+
+@pytest.mark.parametrize(
+    ("roster", "cause"),
+    [
+        ("name,consent\nAna,maybe\n", "row 2: consent must be yes or no"),
+        ("name,aliases\nAna,\nAnn,ana\n", "row 3: 'ana' is in row 2 too"),
+    ],
+)
+def test_a_bad_roster_changes_nothing(site, roster, cause):
+    assert f"roster.csv: {cause}" in site.fail("people", "import", site.write("roster.csv", roster))
+    assert site.run("people", "list") == []
+
+
+def test_a_stranger_is_held_until_confirmed(listed):
+    assert listed.ingest("days.csv", DAYS.format("Ben", "Cy"))["held"] == ["Cy"]
+    assert listed.results("quality").person.tolist() == ["Ben"]
+    listed.run("people", "confirm", "cy")
+    assert listed.results("quality").person.tolist() == ["Ben", "Cy"]
+    assert not listed.run("people", "list")[2]["consent"]
+
+
+def test_merging_moves_rows_and_answers_and_keeps_the_spelling(site):
+    site.ingest("days.csv", DAYS.format("Ana", "Anna"))
+    site.run("score")
+    (item,) = [item for item in site.queue("quality") if item["person"] == "Anna"]
+    site.run("review", "decide", item["id"], "--score", 77, "--by", "Kim")
+    site.run("people", "merge", "Anna", "Ana")
+    assert site.ingest("later.csv", "person,date,sae\nanna,2026-01-06,75\n")["corrections"] == 1
+    out = site.results("quality")
+    assert (out.person.tolist(), out.score[1], out.sae[1]) == (["Ana", "Ana"], 77, 75)
+    assert (len(site.queue("quality")), site.stored("quality").person.nunique()) == (1, 1)
+    assert [person["aliases"] for person in site.run("people", "list")] == [["Anna"]]
+
+
+def test_somebody_who_was_trained_on_is_not_sealed_by_a_merge(site):
+    site.ingest("days.csv", make_days(5, 2))
+    people = sorted(site.run("people", "list"), key=lambda person: person["sealed"])
+    site.run("people", "merge", people[0]["name"], people[-1]["name"])
+    assert not site.stored("quality").sealed.any()
+
+
+def test_people_without_consent_are_scored_but_never_trained_on(site):
+    answers = "".join(
+        f"{name},{'no' if n < 4 else 'yes'}\n" for n, name in enumerate(name_people(10))
+    )
+    site.run("people", "import", site.write("roster.csv", "name,consent\n" + answers))
+    site.ingest("days.csv", make_days(10, 10, unscored=2))
+    (plan,) = plan_retrain(site.space, ["quality"], None, None, True)
+    assert (len({file.person for file in plan.files}), plan.labels) == (6, 48)
+    assert site.results("quality").person.nunique() == 10
