@@ -53,13 +53,12 @@ def main():
                 best(partial(read, Path(scratch))) for read in (postureops.read, read_plainly)
             )
         print(
-            f"{frames:,} frames of {people}: {ours:.4f} s against {plain:.4f} s, {plain / ours:.1f}x"
+            f"{frames:,} frames of {people}: {ours:.4f} s, loop {plain:.4f} s, {plain / ours:.1f}x"
         )
     for seconds, view in ((10, "front"), (30, "front"), (30, "3d"), (3600, "front")):
         take = simulate_take(Performance(), np.random.default_rng(0), view, seconds)
-        print(
-            f"indicators, {seconds} s {view}: {seconds / best(partial(postureops.indicators, take)):,.0f}x real time"
-        )
+        speed = seconds / best(partial(postureops.indicators, take))
+        print(f"indicators, {seconds} s {view}: {speed:,.0f}x real time")
 
 
 if __name__ == "__main__":

@@ -386,3 +386,10 @@ VALUES = st.none() | st.floats() | st.integers() | st.text(max_size=2) | st.just
 def test_any_json_gives_a_table_or_our_own_error(tmp_path_factory, content):
     with contextlib.suppress(InputError):
         assert len(postureops.read(as_json(tmp_path_factory.getbasetemp(), content)))
+
+
+def test_legs_that_mediapipe_only_guessed_are_unseen(tmp_path):
+    values = bodies("mediapipe33", "xyzc")
+    values[:, 25:, 3] = 0.55
+    seen = np.isfinite(to_points(postureops.read(as_json(tmp_path, values)), CHECKED))
+    assert seen.all((0, 2)).tolist() == [True, True, True, False]

@@ -1,5 +1,6 @@
 """Read any supported file. Its structure says what it is, not its name."""
 
+from postureops.readers.headers import to_plain
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ def examine(path: Path, options: ReadOptions) -> Reading:
             geometry.straighten(reading, options)
             takes.set_time(reading, options)
             takes.set_tracks(reading)
+            takes.drop_glimpses(reading)
             takes.choose_tracks(reading, options.tracks, bool(options.person))
         _fill_in(reading, replace(options, date=options.date or reading.recorded))
         return reading
@@ -101,7 +103,9 @@ def _read_format(path: Path, options: ReadOptions) -> Reading:
     if not sheet.header and not sheet.cells.empty:
         return headerless.read_headerless(sheet, options)
     headerless.name_numbered(sheet, options)
-    return to_reading(sheet, options)
+    reading = to_reading(sheet, options)
+    reading.visibilities = any(to_plain(name).endswith(("_visibility", "_v")) for name in sheet.header)
+    return reading
 
 
 def _fill_in(reading: Reading, options: ReadOptions) -> None:

@@ -10,12 +10,13 @@ from postureops.errors import InputError
 from postureops.readers.options import ReadOptions
 from postureops.readers.reading import Reading
 from postureops.skeleton.joints import find_joints, get_opposite
-from postureops.skeleton.points import to_points
+from postureops.skeleton.points import MIN_CONFIDENCE, to_points
 from postureops.tables import Floats
 
 WORLD = "_world"
 
 _SAMPLE = 200
+_VISIBLE = 0.65
 _NEARLY_ALL = 0.8
 _PROBES = [f"{s}_{part}" for part in ("eye", "shoulder", "hip", "knee") for s in ("left", "right")]
 
@@ -23,6 +24,8 @@ _PROBES = [f"{s}_{part}" for part in ("eye", "shoulder", "hip", "knee") for s in
 def straighten(reading: Reading, options: ReadOptions) -> None:
     """What the file leaves open goes into `reading.doubts`."""
     reading.rows = rows = _blank_zeros(reading.rows)
+    if reading.visibilities or "left_pinky_conf" in rows:
+        _doubt_guesses(rows)
     sample = rows[:: max(len(rows) // _SAMPLE, 1)]
     normalised = _is_normalised(sample) if reading.normalised is None else reading.normalised
     axes = options.axes or reading.axes or _guess_axes(reading, sample)
@@ -45,19 +48,23 @@ def straighten(reading: Reading, options: ReadOptions) -> None:
 def _blank_zeros(rows: pd.DataFrame) -> pd.DataFrame:
     """Pose tools write 0,0 for a joint they missed, unless the body is centred on that joint."""
     joints = find_joints(rows.columns)
-    x, y = (rows[[f"{joint}_{axis}" for joint in joints]].to_numpy() for axis in "xy")
+    names = [name for joint in joints for axis in "xyz" if (name := f"{joint}_{axis}") in rows]
+    values = rows[names].to_numpy(float, copy=True)
+    x, y = (values[:, [names.index(f"{joint}_{axis}") for joint in joints]] for axis in "xy")
     missing = (x == 0) & (y == 0)
     if not missing.any():
         return rows
     if (x < 0).any(1).mean() > 0.5:
         missing[:, missing.all(0) & np.isin(joints, ("pelvis", "neck", "nose"))] = False
-    blanked = {
-        name: np.where(missing[:, number], np.nan, rows[name])
-        for number in np.flatnonzero(missing.any(0))
-        for axis in "xyz"
-        if (name := f"{joints[number]}_{axis}") in rows
-    }
-    return rows.assign(**blanked).copy()
+    values[missing[:, [joints.index(name[:-2]) for name in names]]] = np.nan
+    blanked = pd.DataFrame(values, rows.index, names, copy=False)
+    return pd.concat([rows.drop(columns=names), blanked], axis=1)[rows.columns]
+
+
+def _doubt_guesses(rows: pd.DataFrame) -> None:
+    """BlazePose gives legs behind a desk a visibility of up to 0.6, which must count as unseen."""
+    found = rows.filter(regex="_conf$")
+    rows[found.columns] = found.where(found >= _VISIBLE, found * MIN_CONFIDENCE / _VISIBLE)
 
 
 def _is_normalised(sample: pd.DataFrame) -> bool:

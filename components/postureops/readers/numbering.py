@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_NUMBERED = re.compile(r"(.*?)[-_. ]*(\d{1,15})(?:_keypoints)?(?:\.\w+)?")
+_NUMBERED = re.compile(r"(.*\D|)(\d{1,15})(?:_keypoints)?(?:\.[a-zA-Z]\w*)?")
 _MIN_FRAMES = 3
 
 
@@ -24,4 +24,4 @@ def number_frames(names: Sequence[str], stills: bool) -> tuple[list[str], list[i
     even = len(steps) + 1 >= _MIN_FRAMES and 2 * (steps == steps.min()).sum() >= len(steps)
     if stills or len(matches) < len(names) or not even:
         return [to_stem(name) for name in names], None
-    return [match[1] for match in matches], numbers
+    return [match[1].rstrip("-_. ") for match in matches], numbers

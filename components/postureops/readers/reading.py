@@ -25,6 +25,7 @@ class Reading:
     doubts: list[str] = field(default_factory=list)  # what only the user can settle
     axes: str | None = None  # ours in terms of the file's, where the format says
     normalised: bool | None = None  # likewise
+    visibilities: bool = False  # whether its confidences are MediaPipe's
     image_size: tuple[float, ...] | None = None
     recorded: str | None = None  # the date in a video's or photo's metadata
 

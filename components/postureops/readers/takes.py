@@ -13,6 +13,7 @@ from postureops.skeleton.tracking import ANCHORS, assign_tracks, find_lasting
 
 _CLIP = ["person", "date", "recording", "exercise", "view", "rater"]
 _MAX_SECONDS_A_FRAME = 10
+_GLIMPSE_SECONDS = 0.5
 
 
 def set_time(reading: Reading, options: ReadOptions) -> None:
@@ -59,6 +60,8 @@ def set_tracks(reading: Reading) -> None:
     is_sheet = reading.format == "table"
     if "track" in rows or (is_sheet and (step is None or "person" in rows)):
         return
+    if step is not None and step.is_unique:
+        return
     steps = np.zeros(len(rows)) if step is None else step.to_numpy()
     points, tracks = to_points(rows, ANCHORS, floor=0), np.ones(len(rows), int)
     for places in _group(rows, _CLIP).indices.values():
@@ -68,6 +71,16 @@ def set_tracks(reading: Reading) -> None:
         reading.rows = pd.concat(
             [pd.Series(tracks, rows.index, name="track").astype("str"), rows], axis=1
         )
+
+
+def drop_glimpses(reading: Reading) -> None:
+    """In a video, a body that shows for a moment beside a lasting one is a false detection."""
+    rows = reading.rows
+    if reading.format == "video" and "track" in rows:
+        times = rows.groupby("track")["time"]
+        seconds = times.transform("max") - times.transform("min")
+        rows = rows[(seconds >= _GLIMPSE_SECONDS) | (seconds.max() < 4 * _GLIMPSE_SECONDS)]
+        reading.rows = rows if rows["track"].nunique() > 1 else rows.drop(columns="track")
 
 
 def choose_tracks(reading: Reading, chosen: dict[str, str], for_one_person: bool) -> None:

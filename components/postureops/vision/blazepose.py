@@ -34,6 +34,9 @@ class Region:
     def around(cls, hips: complex, above: complex) -> "Region":
         return cls(hips, 2j * _MARGIN * (above - hips))
 
+    def scale(self, factor: float) -> "Region":
+        return Region(self.centre * factor, self.side * factor)
+
     def crop(self, picture: Image.Image, pixels: int) -> np.ndarray:
         """(1, pixels, pixels, 3), from 0 to 1."""
         step, corner = self.side / pixels, self.to_picture(np.zeros(2))
@@ -50,7 +53,6 @@ class Region:
 
 @dataclass(frozen=True)
 class Face:
-    score: float
     centre: complex
     size: float
     body: Region
@@ -73,11 +75,11 @@ class BlazePose:
             [((np.indices((n, n))[::-1].reshape(2, -1).T + 0.5) / n).repeat(k, 0) for n, k in grids]
         )
 
-    def find_faces(self, picture: Image.Image, region: Region) -> Iterator[Face]:
+    def find_faces(self, picture: Image.Image, region: Region, floor: float) -> Iterator[Face]:
         """The detector sees a person by the face. Overlapping answers are averaged by score."""
         outputs = self.detector(2 * region.crop(picture, _DETECTOR_SIDE) - 1)
         scores = expit(outputs[len(self.anchors)].ravel())
-        kept = np.flatnonzero(scores > _MIN_SCORE)
+        kept = np.flatnonzero(scores > floor)
         scores, found = (
             scores[kept],
             outputs[12 * len(self.anchors)].reshape(-1, 6, 2)[kept] / _DETECTOR_SIDE,
@@ -93,7 +95,6 @@ class BlazePose:
             mean = np.average(found[same], 0, scores[same])
             centre, _, hips, above = region.to_picture(mean[:4])
             yield Face(
-                float(scores[best]),
                 centre,
                 mean[1, 0] * abs(region.side),
                 Region.around(hips, above),

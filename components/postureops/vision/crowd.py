@@ -12,7 +12,9 @@ _SEARCH_SECONDS = 1.0
 _RETRY_SECONDS = 0.2  # after somebody was lost, or while nobody is in view
 _TILE_SHARES = (0.6, 0.33)  # of the longer side; the detector misses small faces
 _FACE, _TRUNK = slice(0, 11), [0, 11, 12]
-_SURE_FACE = 0.6
+_TILE_PIXELS = 448
+_FACE_SCORES = 0.5, 0.66  # in the whole picture, and in a tile, where more things look like faces
+_SURE = 0.85  # the presence that a newcomer needs
 _MEMORY = 64  # pictures
 
 
@@ -40,23 +42,32 @@ class Crowd:
         return self.bodies
 
     def _search(self, picture: Image.Image) -> None:
+        """Try every unclaimed face, and keep the best body for each."""
+        faces = [face for face in self._find_faces(picture) if not self._is_claimed(face)]
+        tries = [(body, face) for face in faces for body in self._try_face(picture, face)]
+        for body, face in sorted(tries, key=lambda found: -_get_merit(found[0])):
+            if not self._is_claimed(face) and _admit(body, self.bodies):
+                self._look_back(body)
+
+    def _find_faces(self, picture: Image.Image) -> Iterator[Face]:
         for tiles in _tile(*picture.size):
-            small = picture.reduce(max(int(abs(tiles[0].side) / 448), 1))
-            shrink = small.width / picture.width
-            faces = [
-                _scale(face, 1 / shrink)
-                for tile in tiles
-                for face in self.pose.find_faces(
-                    small, Region(tile.centre * shrink, tile.side * shrink)
-                )
-            ]
-            for face in sorted(faces, key=lambda face: -face.score):
-                if face.score >= _SURE_FACE - 0.1 * (len(tiles) == 1) and not any(
-                    _owns(b, face) for b in self.bodies
-                ):
-                    body = self.pose.find_body(picture, face.body)
-                    if body and _owns(body, face) and _admit(body, self.bodies):
-                        self._look_back(body)
+            shrink = max(int(abs(tiles[0].side) / _TILE_PIXELS), 1)
+            small, floor = picture.reduce(shrink), _FACE_SCORES[len(tiles) > 1]
+            for tile in tiles:
+                for face in self.pose.find_faces(small, tile.scale(1 / shrink), floor):
+                    yield Face(face.centre * shrink, face.size * shrink, face.body.scale(shrink))
+
+    def _try_face(self, picture: Image.Image, face: Face) -> Iterator[Body]:
+        """The detector often misjudges the lie of a small person, so upright is tried as well."""
+        upright = Region.around(face.centre + 2.8j * face.size, face.centre - 0.8j * face.size)
+        for region in (face.body, upright):
+            rough = self.pose.find_body(picture, region)
+            body = rough and self.pose.find_body(picture, rough.next_region)
+            if body and body.presence >= _SURE and _owns(body, face):
+                yield body
+
+    def _is_claimed(self, face: Face) -> bool:
+        return any(_owns(body, face) for body in self.bodies)
 
     def _look_back(self, body: Body) -> None:
         for picture, bodies in reversed(self.recent):
@@ -88,9 +99,9 @@ def _tile(width: int, height: int) -> Iterator[list[Region]]:
         yield [Region(complex(x, y), side) for x in xs for y in ys]
 
 
-def _scale(face: Face, factor: float) -> Face:
-    body = Region(face.body.centre * factor, face.body.side * factor)
-    return Face(face.score, face.centre * factor, face.size * factor, body)
+def _get_merit(body: Body) -> float:
+    """Presence, with a slight preference for being upright."""
+    return body.presence + 0.1 * body.next_region.side.real / abs(body.next_region.side)
 
 
 def _owns(body: Body, face: Face) -> bool:
