@@ -12,6 +12,10 @@ class InputError(PostureopsError, ValueError):
     """A file, table, setting or argument cannot be used. Nothing was changed."""
 
 
+class DivergenceError(PostureopsError):
+    """Training ran off to infinity."""
+
+
 class IntegrityError(PostureopsError):
     """Something stored is missing, or is not what was recorded."""
 

@@ -33,10 +33,7 @@ def fit(
 
     `changes` alter the preset, as in `members=3, schedule={"device": "cpu"}`.
     """
-    training = plan_training(table, build_settings(kind, {"preset": preset, **changes}), seed)
-    for stage in training.stages.values():
-        stage()
-    return training.model
+    return plan_training(table, build_settings(kind, {"preset": preset, **changes}), seed).run()
 
 
 def load(folder: str | Path) -> Model:

@@ -1,7 +1,7 @@
 """Long jobs report here, and whichever interface started them listens."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 Listener = Callable[[str, int, int], None]
@@ -29,3 +29,9 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+def renamed(job: str | None) -> AbstractContextManager[None]:
+    """Report the jobs inside under another name, or not at all."""
+    outer = _listener.get()
+    return listening(lambda _, done, total: outer(job, done, total) if outer and job else None)

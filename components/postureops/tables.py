@@ -19,7 +19,8 @@ IDENTIFIER = re.compile(
     r"|.*level_0|(row_)?index|unnamed.*|row|fold|"
 )
 RATER_COLUMN = re.compile(
-    r"(rater|judge|instructor|assessor)(_?\d+|_.+)|score(_?\d+|_by_.+|_rater.+)"
+    r"(rater|judge|instructor|assessor)(_?\d+|_.+)|(mrs?|ms|miss|dr)_[^\W\d]+"
+    r"|score(_?\d+|_by_.+|_rater.+)"
 )
 _NOT_AN_INPUT = re.compile(
     r"age|sex|gender|device|.*_mark|.*_visibility|"
@@ -115,3 +116,11 @@ def drop_giveaways(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
 
 def _plain(name: str) -> str:
     return re.sub(r"\W+", "_", name.lower()).strip("_")
+
+
+def count_restarts(rows: pd.DataFrame, keys: list[str], steps: pd.Series) -> pd.Series:
+    """Unnamed clips in one table show where the frame number or time starts again."""
+    clips = rows.filter(list({*keys, "track", "rater"})).assign(step=steps, all=0)
+    groups = clips.groupby(list(clips.columns.drop("step")), dropna=False)
+    restarts = (groups["step"].diff() < 0) & rows.reindex(columns=["recording"])["recording"].isna()
+    return (restarts & bool(clips.duplicated().any())).groupby(groups.ngroup()).cumsum()

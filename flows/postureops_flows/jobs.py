@@ -1,4 +1,4 @@
-"""What every interface calls to ingest, retrain and score.
+"""What every interface calls to ingest, retrain, score and study.
 
 Each looks in the ledger first, and starts Prefect only where there is work to do.
 """
@@ -25,7 +25,7 @@ _COUNTS = ("accepted", "quarantined", "unchanged", "corrections")
 
 def ingest(prefect: Orchestrator, paths: Iterable[Path], options: ReadOptions) -> dict[str, Any]:
     space = prefect.space
-    offers, skipped = sort_out(space, paths, options.manifest)
+    offers, skipped = sort_out(space, paths, options)
     files: list[dict[str, Any]] = []
     if offers or space.staging.exists():  # the flow rolls back what a killed one left
         prefect.start()
@@ -82,6 +82,15 @@ def score(
     files = {plan.kind: path for plan in plans if (path := export_results(space, plan.kind, days))}
     untrained = [plan.kind for plan in plans if not plan.champion]
     return {**counts, "files": files, "without_model": untrained, "warnings": warnings}
+
+
+def study(
+    prefect: Orchestrator, name: str, seeds: int, dataset: str | None, changes: Mapping[str, Any]
+) -> dict[str, Any]:
+    prefect.start()
+    from postureops_flows.study import study as flow
+
+    return prefect.run(flow, name=name, seeds=seeds, dataset=dataset, changes=changes)
 
 
 def check_aliases(space: Workspace) -> list[str]:

@@ -31,6 +31,7 @@ def test_a_roster_gives_aliases_groups_attributes_and_consent(listed):
 @pytest.mark.parametrize(
     ("roster", "cause"),
     [
+        ("name,consent withdrawn\nAna,yes\n", "call the one column that gives consent"),
         ("name,consent\nAna,maybe\n", "row 2: consent must be yes or no"),
         ("name,aliases\nAna,\nAnn,ana\n", "row 3: 'ana' is in row 2 too"),
     ],
@@ -77,3 +78,8 @@ def test_people_without_consent_are_scored_but_never_trained_on(site):
     (plan,) = plan_retrain(site.space, ["quality"], None, None, True)
     assert (len({file.person for file in plan.files}), plan.labels) == (6, 48)
     assert site.results("quality").person.nunique() == 10
+
+
+def test_first_names_and_surnames_make_one_name(site):
+    site.ingest("days.csv", "Name,Surname,date,sae\nAna,Ruiz,2026-01-05,1\nAna,Ott,2026-01-05,2\n")
+    assert [person["name"] for person in site.run("people", "list")] == ["Ana Ott", "Ana Ruiz"]

@@ -72,7 +72,10 @@ def test_with_no_model_a_folder_of_clips_is_measured_and_queued(site):
         f"in/Ana/{DAYS[0]}/sitting_side.csv",
         film("side", seconds=5, seed=1, bend=50).drop(columns="view"),
     )
-    site.run("ingest", site.folder / "in", "--pattern", "{person}/{date}/{exercise}_{view}.csv")
+    sheet = site.write("scores.csv", "person,date,score\nBen,2026-01-05,70\n")
+    site.run(
+        "ingest", site.folder / "in", sheet, "--pattern", "{person}/{date}/{exercise}_{view}.csv"
+    )
     (row,) = site.results("quality").to_dict("records")
     assert (row["status"], row["sae"] > 90, round(row["ppn"], -1)) == ("in_review", True, 60)
     assert [item["recording"] for item in site.queue("posture")] == ["sitting_side"]
@@ -125,3 +128,18 @@ def test_inspect_draws_a_doubtful_file_and_says_what_to_settle(tmp_path):
     shown = invoke("inspect", tmp_path / "take.csv").stdout
     assert sum("\u2800" < character <= "\u28ff" for character in shown) > 30
     assert "To settle: its coordinates run from 0 to 1" in shown
+
+
+def test_each_sheet_of_a_workbook_goes_in_and_may_name_recordings_by_path(site):
+    for person, tilt in (("Ana", 1), ("Ben", 5)):
+        site.write(f"in/{person}/squat.csv", record(person, DAYS[0], tilt=tilt))
+    site.run("ingest", site.folder / "in")
+    with pd.ExcelWriter(book := site.folder / "book.xlsx") as writer:
+        for name, score in (("Ana", 70), ("Ben", 40)):
+            pd.DataFrame({"file": [f"{name}/squat.csv"], "score": score}).to_excel(
+                writer, sheet_name=name, index=False
+            )
+    assert [
+        site.run("ingest", book, "--sheet", name)["accepted"] for name in ("Ana", "Ben", "ana")
+    ] == [1, 1, 0]
+    assert site.results("quality", "--date", DAYS[0]).score.tolist() == [70, 40]

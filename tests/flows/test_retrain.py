@@ -4,7 +4,7 @@ import sys
 import pandas as pd
 import pytest
 
-from helpers import make_days, make_stills
+from helpers import make_days, make_stills, name_people
 from postureops.workspace import serving
 from postureops.workspace.champions import get_champion
 from postureops.workspace.registry import Registry
@@ -88,7 +88,7 @@ def test_no_sealed_person_reaches_training(trained, kind):
     (plan,) = plan_retrain(trained.space, [kind], None, None, True)
     job = Retraining(plan, Registry(trained.space), "")
     job.split()
-    learning, judged = set(job.training.table.person), set(job.table.person[job.judged])
+    learning, judged = set(job.training.table.person), set(job.data.rows.person[job.judged])
     assert (len(learning), len(judged), learning & judged) == (24, 6, set())
 
 
@@ -194,3 +194,19 @@ def test_one_person_is_judged_on_blocks_and_the_verdict_says_so(site):
     outcome = site.retrain()["posture"]
     assert outcome["promoted"]
     assert "contiguous blocks" in outcome["reasons"][-1]
+
+
+def test_the_report_has_the_verdict_the_plots_and_results_by_group(site):
+    roster = pd.DataFrame(
+        {"name": name_people(60), "age": range(60), "note": "<i>", "locker": name_people(60)}
+    )
+    site.run("people", "import", site.write("roster.csv", roster))
+    site.ingest("days.csv", make_days(60, 12))
+    outcome = site.retrain()["quality"]
+    page = (site.root / outcome["report"]).read_text()
+    assert "The gate passed it" in page
+    assert "known people&#39;s latest days" in page
+    assert page.count("data:image/png") == 4
+    assert "<td>age</td><td>lowest third</td>" in page
+    assert "<td>note</td><td>&lt;i&gt;</td>" in page
+    assert "Pupil" not in page

@@ -174,3 +174,8 @@ def test_one_row_for_each_recording_and_frames_need_a_rate():
     assert postureops.indicators(takes[:0]).empty
     with pytest.raises(postureops.InputError, match="--fps"):
         postureops.indicators(takes.rename(columns={"time": "frame"}))
+
+
+def test_clips_in_a_row_are_measured_apart():
+    clips = pd.concat([film(seconds=6, tilt=tilt) for tilt in (0, 8)])
+    assert postureops.indicators(clips).pelvic_tilt.tolist() == pytest.approx([0, 8], abs=0.5)

@@ -210,6 +210,7 @@ FORMATS = {
         {"layout": "LShoulder,RWrist,LHip,RAnkle"},
     ),
     "movenet tensors": (lambda d: as_json(d, normalised("coco17", "yxc")[:, None, None]), SIZED),
+    "arrays with x first": (lambda d: as_json(d, normalised("coco17", "xyc")), SIZED),
     "movenet objects": (
         lambda d: as_json(
             d, [[{"keypoints": b}] for b in objects("coco17", ["x", "y", "score"], "xyc")]
@@ -313,7 +314,7 @@ def test_who_and_when_come_from_a_manifest_a_pattern_or_options(tmp_path):
     with pytest.raises(InputError, match="does not match --pattern"):
         postureops.read(path, pattern="{person}-{view}.mp4")
     with pytest.raises(InputError, match="no row for it"):
-        postureops.read(npy(tmp_path), manifest=manifest)
+        postureops.read(npy(tmp_path), layout="coco18", manifest=manifest)
 
 
 def test_limits_and_pickles_are_refused(tmp_path):
@@ -393,3 +394,55 @@ def test_legs_that_mediapipe_only_guessed_are_unseen(tmp_path):
     values[:, 25:, 3] = 0.55
     seen = np.isfinite(to_points(postureops.read(as_json(tmp_path, values)), CHECKED))
     assert seen.all((0, 2)).tolist() == [True, True, True, False]
+
+
+def test_each_track_takes_its_own_row_of_the_manifest(tmp_path):
+    body = bodies("coco18")[0]
+    (tmp_path / "clip").mkdir()
+    clip = openpose(tmp_path / "clip", [[body.ravel(), np.add(body, [300, 0, 0]).ravel()]] * 4)
+    (clip / "meta.json").write_text("{}")
+    rows = [
+        ["file", "track", "person", "label"],
+        ["clip", 1, "Ana", "up"],
+        ["clip", 2, "Ben", "down"],
+    ]
+    table = postureops.read(clip, manifest=as_lines(tmp_path, rows))
+    assert table[["person", "label"]].drop_duplicates().to_numpy().tolist() == [
+        ["Ana", "up"],
+        ["Ben", "down"],
+    ]
+
+
+def test_a_pattern_splits_known_exercises_and_refuses_to_guess(tmp_path):
+    def read(name):
+        TAKE.to_csv(tmp_path / name, index=False)
+        return (
+            postureops.read(tmp_path / name, pattern="{person}_{exercise}")
+            .loc[0, ["person", "exercise"]]
+            .tolist()
+        )
+
+    assert read("Ana_Ruiz_spinal_extension.csv") == ["Ana_Ruiz", "spinal_extension"]
+    with pytest.raises(InputError, match="several ways"):
+        read("Ana_arm_lift.csv")
+
+
+def test_a_trackers_numbers_are_not_people_and_milliseconds_not_seconds(tmp_path):
+    path = tmp_path / "take.csv"
+    TAKE.assign(person_id=0, time=TAKE.time * 250).to_csv(path, index=False)
+    with pytest.raises(InputError, match="--time-unit"):
+        postureops.read(path)
+    table = postureops.read(path, fps=120, person="Ana")
+    assert (set(table.person), table.time.diff().median()) == ({"Ana"}, pytest.approx(1 / 120))
+    TAKE.assign(person="Ben", timestamp_ms=TAKE.time * 1000).drop(columns="time").to_csv(
+        path, index=False
+    )
+    assert postureops.read(path).time.tolist() == pytest.approx(TAKE.time.tolist())
+    with pytest.raises(InputError, match="names the person 'Ben', not 'Ana'"):
+        postureops.read(path, person="Ana")
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_pandas_own_header_is_no_body(tmp_path, index):
+    pd.DataFrame(flat("coco17")).to_csv(tmp_path / "file.csv", index=index)
+    np.testing.assert_allclose(to_points(postureops.read(tmp_path / "file.csv"), CHECKED), TRUTH)

@@ -125,7 +125,7 @@ class VariationalLinear(nn.Module):
 def sum_kl(network: nn.Module) -> Tensor:
     """(members,): the KL term of every posterior in a network."""
     terms = [part.compute_kl() for part in network.modules() if isinstance(part, Posterior)]
-    return torch.stack(terms).sum(0)
+    return torch.stack(terms).sum(0) if terms else next(network.parameters()).new_zeros(1)
 
 
 def freeze_draws(network: nn.Module, draws: int) -> None:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from postureops import progress
 from postureops.bayes.schedule import Schedule
-from postureops.errors import InputError, PostureopsError
+from postureops.errors import DivergenceError, InputError
 
 _CHECKS = 20
 _GRADIENT_LIMIT = 5.0
@@ -70,7 +70,7 @@ def train(
             progress.report(job, done, steps)
     best.restore()
     if not all(parameter.isfinite().all() for parameter in network.parameters()):
-        raise PostureopsError(f"{job} diverged; try a lower schedule.rate")
+        raise DivergenceError(f"{job} diverged; try a lower schedule.rate")
     network.eval().zero_grad()
     return pd.DataFrame(curves, columns=["step", "loss", "held_out"])
 
@@ -141,7 +141,7 @@ class _Best:
         self.loss = loss if self.loss is None else torch.fmin(self.loss, loss)
         better = loss <= self.loss
         for kept, current in zip(self.kept, self.current, strict=True):
-            kept[better] = current[better]
+            kept.copy_(torch.where(better.view(-1, *[1] * (kept.ndim - 1)), current, kept))
 
     def restore(self) -> None:
         if self.loss is not None:

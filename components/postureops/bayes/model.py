@@ -54,6 +54,11 @@ class Training(ABC):
     @abstractmethod
     def stages(self) -> Mapping[str, Callable[[], None]]: ...
 
+    def run(self) -> Model:
+        for stage in self.stages.values():
+            stage()
+        return self.model
+
 
 def find_labelled(table: pd.DataFrame, answer: str) -> pd.Series:
     if answer not in table:

@@ -1,25 +1,57 @@
 """When a model hands a row to an instructor: unsure, unfamiliar, or too little to go on."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.special import stdtrit
 from torch import Tensor, nn
 
 from postureops.evaluation.policy import TOO_LITTLE, UNFAMILIAR, UNSURE, Abstention
-from postureops.tables import Flags, Floats
+from postureops.tables import Flags, Floats, Ints
 
+_NEVER = 1e9
+_CONFIDENCE = 0.95
 _RIDGE = 0.05
-_FAMILIAR_SHARE = 0.99
+_FAMILIAR_SHARE = 0.98
 _MARGIN = 1.5
 
 
-def fit_threshold(doubt: Floats, policy: Abstention) -> float:
-    """The doubt above which the model abstains."""
+class HeldOut(NamedTuple):
+    """Unbiased rows, as predicted by members that did not train on them."""
+
+    doubt: Floats
+    errors: Floats  # points off, or 100 where the class is wrong
+    units: Ints
+
+
+def fit_threshold(doubt: Floats, held_out: HeldOut, policy: Abstention) -> float:
+    """The doubt above which the model abstains. `doubt` is of all rows, labelled or not."""
     if policy.threshold is not None:
         return policy.threshold
-    if policy.review_share == 0:
-        return float(np.finfo(np.float32).max)
-    return float(np.quantile(doubt, 1 - policy.review_share))
+    if policy.tolerated_error is not None:
+        return fit_error_threshold(held_out, policy.tolerated_error)
+    return float(np.quantile(doubt, 1 - policy.review_share)) if policy.review_share else _NEVER
+
+
+def fit_error_threshold(held_out: HeldOut, tolerated: float) -> float:
+    """The loosest threshold whose accepted rows err at most `tolerated`, with 95% confidence.
+
+    The bound is over people, and allows for one more error as large as the worst. If no threshold
+    meets it, the model always abstains.
+    """
+    doubt, errors, units = held_out
+    worst = errors.max() or 100.0
+    for threshold in np.quantile(doubt, np.linspace(1, 0.1, 19)):
+        kept = doubt <= threshold
+        sums, sizes = np.bincount(units, errors * kept), np.bincount(units, kept)
+        if (people := np.count_nonzero(sizes)) > 1:
+            spread = np.square(sums - sizes * errors[kept].mean()).sum() * people / (people - 1)
+            margin = stdtrit(people - 1, _CONFIDENCE) * np.sqrt(spread + worst**2)
+            if (sums.sum() + worst + margin) / sizes.sum() <= tolerated:
+                return float(threshold)
+    return -1.0
 
 
 def name_causes(too_little: Flags, unfamiliar: Flags, unsure: Flags) -> NDArray[np.object_]:

@@ -75,12 +75,16 @@ def compute_score_metrics(out: pd.DataFrame, truth: pd.Series) -> dict[str, floa
         band_accuracy=(out["band"] == bands).mean(),
         band_precision=macro["precision"],
         band_f1=macro["f1"],
-        coverage=truth.between(out["low"], out["high"]).mean(),
+        coverage=truth.between(out["low"], out["high"]).where(out["low"].notna()).mean(),
         width=(out["high"] - out["low"]).mean(),
         error_sigma_correlation=error.corr(out["sigma"]) if varies else np.nan,
         abstained=out["abstain"].mean(),
         mae_accepted=error[~out["abstain"]].mean(),
     )
+
+
+def compute_metrics(out: pd.DataFrame, truth: pd.Series) -> dict[str, float]:
+    return (compute_score_metrics if truth.name == "score" else compute_class_metrics)(out, truth)
 
 
 def _drop_undefined(**metrics: float) -> dict[str, float]:

@@ -12,6 +12,7 @@ TOO_LITTLE = "Too little was measured."
 @dataclass(frozen=True)
 class Abstention:
     review_share: Share = 0.15
+    tolerated_error: Amount | None = None
     threshold: Amount | None = None
 
 
@@ -22,3 +23,4 @@ class Gate:
     over_trivial: Amount = 0.95
     over_champion: Amount = 1.05
     significance: Share = 0.05
+    known_people: bool = True

@@ -17,6 +17,7 @@ JOINTS = (
 )
 SIDEWAYS, DOWN, FORWARD = 0, 1, 2
 
+_MIN_PIXELS = 5
 _CUTOFF = 3.0  # Hz
 _FRONTAL = 0.38  # shoulder width in torso lengths, above which the camera faces the chest or back
 _VIEWS = {
@@ -81,9 +82,12 @@ def from_points(points: Floats, time: Floats, declared: object) -> Motion:
 
 def _has_depth(seen: Motion, torso: float) -> bool:
     """A picture's landmarks have a z that is measured from the hips, and is no real depth."""
-    x, _, z = compute_median(np.abs(seen.centre("hip")))
-    varies = np.nansum(np.abs(seen.points[:, 2] - seen.centre("hip")[2])) > 0
-    return bool(varies and not (z < 0.03 * torso < x))
+    hips = seen.centre("hip")
+    x, y, z = compute_median(np.stack([hips[0], hips[1], np.abs(hips[2])]))
+    in_picture = min(x, y) > 0.3 * torso and (torso > _MIN_PIXELS or x < 1)
+    return bool(
+        np.nansum(np.abs(seen.points[:, 2] - hips[2])) > 0 and not (in_picture and z < 0.03 * torso)
+    )
 
 
 def _to_body_axes(seen: Motion) -> Floats:

@@ -17,7 +17,7 @@ from postureops.measures.profiles import Profile, Profiles
 from postureops.measures.rubric import NEEDS, grade
 from postureops.measures.signals import RATE, compute_mean
 from postureops.skeleton.points import to_points
-from postureops.tables import Floats, get_numbers
+from postureops.tables import Floats, count_restarts, get_numbers
 from postureops.vocabulary import INDICATORS
 
 KEYS = ("person", "date", "recording", "track", "exercise")
@@ -39,13 +39,16 @@ def indicators(keypoints: pd.DataFrame, profiles: Mapping[str, Any] | None = Non
 def measure_takes(keypoints: pd.DataFrame, profiles: Profiles, kept: list[str]) -> pd.DataFrame:
     """A row for each view of each recording: its keys, the `kept` columns, then its measurements.
 
-    A still without a recording is one of its own, told apart by `still`.
+    Stills and clips that have no recording are told apart by `still`.
     """
     points, time = _read_points(keypoints), _read_time(keypoints)
     facts = keypoints.filter([*KEYS, *kept]).reset_index(drop=True)
     loose = np.isnan(time) & (facts["recording"].isna() if "recording" in facts else True)
-    facts["still"] = np.where(loose, facts.index, -1)
     facts["view"] = keypoints["view"].to_numpy() if "view" in keypoints else ""
+    restarts = (
+        count_restarts(facts, [*KEYS, "view"], pd.Series(time)) if (np.diff(time) < 0).any() else 0
+    )
+    facts["still"] = np.where(loose, facts.index, -1 - restarts)
     codes = facts.groupby(
         list(facts.filter([*KEYS, "still", "view"]).columns), dropna=False, sort=False
     ).ngroup()

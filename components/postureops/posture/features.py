@@ -1,5 +1,6 @@
 """The five streams of features, from normalised joints."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import pandas as pd
@@ -18,7 +19,7 @@ _PAIRS = list(combinations(range(_N), 2))
 _BLOCKS = ("x", "y", "bone x", "bone y", "bend cos", "bend sin", "seen")
 _LIMIT = 6.0
 FEATURES = len(_BLOCKS) * _N + len(_PAIRS)
-SHAPE = slice(0, 4 * _N)  # positions and bone directions
+SHAPE_FEATURES = 6 * _N  # positions, bone directions and joint angles
 
 
 def read_joints(rows: pd.DataFrame, min_confidence: float) -> Tensor:
@@ -26,6 +27,12 @@ def read_joints(rows: pd.DataFrame, min_confidence: float) -> Tensor:
     if not any(f"{joint}_x" in rows.columns for joint in JOINTS):
         raise InputError("the table has no joint columns, such as nose_x and nose_y")
     return with_neck(torch.from_numpy(to_points(rows, JOINTS, floor=min_confidence))).float()
+
+
+def get_shape(features: Tensor) -> Tensor:
+    """What familiarity is judged on. One wild joint counts little, and hidden ones not at all."""
+    shape = features[:, :SHAPE_FEATURES].clamp(-3, 3)
+    return shape * (shape != 0).float().mean(1, keepdim=True).clamp_min(0.1).rsqrt()
 
 
 def lay_out(stream: str, directions: bool) -> Tensor:
@@ -55,9 +62,9 @@ class Features(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, streams: Sequence[str]) -> None:
         super().__init__()
-        regions = [[joint in stream for stream in STREAMS.values()] for joint in JOINTS]
+        regions = [[joint in STREAMS[stream] for stream in streams] for joint in JOINTS]
         parents = [INDEX[PARENT[joint]] for joint in JOINTS]
         self.register_buffer("parents", torch.tensor(parents), persistent=False)
         self.register_buffer("pairs", torch.tensor(_PAIRS).T.contiguous(), persistent=False)
@@ -75,7 +82,7 @@ class Features(nn.Module):
         self.spread[seen] = torch.where(self.mean[seen] > 0, 1.0, torch.inf)
 
     def forward(self, joints: Tensor) -> tuple[Tensor, Tensor]:
-        """Features (rows, FEATURES), and which streams have a joint in view (rows, 5)."""
+        """Features (rows, FEATURES), and which streams have a joint in view (rows, streams)."""
         raw, seen = self.compute_raw(joints)
         features = ((raw - self.mean) / self.spread).nan_to_num_().clamp_(-_LIMIT, _LIMIT)
         return features, (seen * self.spread[:_N].isfinite()) @ self.regions > 0

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from postureops.bayes.model import Model
 from postureops.evaluation.abstention import name_causes
-from postureops.posture.features import SHAPE, STREAMS, read_joints
+from postureops.posture.features import get_shape, read_joints
 from postureops.posture.network import PostureNetwork
 from postureops.posture.rules import describe_rule, fire_rules, measure_rules
 from postureops.posture.settings import PostureSettings, Rule
@@ -21,7 +21,6 @@ from postureops.tables import Floats, Ints
 
 CHUNK = 1024
 _MIN_JOINTS = 3
-_WEIGHTS = "Weights: " + ", ".join(f"{stream} %d%%" for stream in STREAMS) + "."
 
 
 @dataclass(frozen=True)
@@ -114,7 +113,7 @@ class PostureModel(Model):
         logits = fusion.logits.flatten(0, 1)
         draws = (logits / self.fitted.temperature).softmax(1)
         spread = (draws - draws.mean(0)).square().mean(0).sqrt()
-        distance = self.network.familiarity.compute_distance(features[:, SHAPE])
+        distance = self.network.familiarity.compute_distance(get_shape(features))
         return logits.mean(0).T, spread.T, fusion.weights.mean((1, 2)).T, distance
 
     def _explain(
@@ -130,6 +129,7 @@ class PostureModel(Model):
             percents,
             strict=True,
         )
+        form = "Weights: " + ", ".join(f"{name} %d%%" for name in self.settings.streams) + "."
         reasons = []
         for cause, fired, values, label, shares in rows:
             network = f"says {classes[label]}"
@@ -139,6 +139,6 @@ class PostureModel(Model):
                 rule = describe_rule(rules[fired], values[fired])
                 network = "agrees" if rules[fired].label == classes[label] else network
             reasons.append(
-                f"{cause} {rule}; the network {network}. {_WEIGHTS % tuple(shares)}".lstrip()
+                f"{cause} {rule}; the network {network}. {form % tuple(shares)}".lstrip()
             )
         return reasons

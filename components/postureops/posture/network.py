@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from postureops.bayes.layers import Linear, VariationalLinear, draw_weights, freeze_draws
 from postureops.evaluation.abstention import Familiarity
-from postureops.posture.features import SHAPE, STREAMS, Features, lay_out
+from postureops.posture.features import SHAPE_FEATURES, Features, lay_out
 from postureops.posture.settings import PostureSettings
 
 
@@ -32,6 +32,18 @@ class Dense(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         return functional.relu(self.linear(features.T[self.columns].T), inplace=True)
+
+
+class Residual(Dense):
+    def __init__(self, layout: Tensor, members: int, channels: int) -> None:
+        super().__init__(layout, members, channels)
+        self.blocks = nn.ModuleList(Linear(members, channels, channels) for _ in range(2))
+
+    def forward(self, features: Tensor) -> Tensor:
+        out = super().forward(features)
+        for block in self.blocks:
+            out = out + functional.relu(block(out))
+        return out
 
 
 class Convolution(nn.Module):
@@ -59,7 +71,9 @@ class Branch(nn.Module):
         super().__init__()
         members, channels = settings.members, settings.channels
         width = settings.body_embedding if stream == "whole body" else settings.region_embedding
-        encoder = Dense if settings.encoder == "dense" else Convolution
+        encoder = {"dense": Dense, "residual": Residual, "convolution": Convolution}[
+            settings.encoder
+        ]
         self.encoder = encoder(lay_out(stream, settings.directions), members, channels)
         self.embed = Linear(members, channels, width)
         self.dropout = settings.dropout
@@ -83,19 +97,21 @@ class Branch(nn.Module):
 class PostureNetwork(nn.Module):
     def __init__(self, classes: int, settings: PostureSettings) -> None:
         super().__init__()
-        self.features = Features()
-        self.familiarity = Familiarity(SHAPE.stop)
-        self.branches = nn.ModuleList(Branch(stream, classes, settings) for stream in STREAMS)
+        self.features = Features(settings.streams)
+        self.familiarity = Familiarity(SHAPE_FEATURES)
+        self.settings = settings
+        self.branches = nn.ModuleList(Branch(name, classes, settings) for name in settings.streams)
 
     def forward(self, features: Tensor, in_view: Tensor) -> Fusion:
         """A stream with no joint in view gets no weight."""
         out = torch.stack([branch(features) for branch in self.branches])
         logits, log_variance = out[..., :-1, :], out[..., -1, :]
+        log_variance = log_variance * (self.settings.fusion == "inverse_variance")
         weights = (-log_variance).masked_fill(~in_view.T[:, None, None], -1e4).softmax(0)
         return Fusion((logits * weights[..., None, :]).sum(0), logits, weights)
 
     def freeze(self, draws: int) -> None:
         freeze_draws(self, draws)
         for branch in self.modules():
-            if isinstance(branch, Branch):
+            if isinstance(branch, Branch) and self.settings.mc_dropout:
                 branch.freeze_dropout()

@@ -1,12 +1,13 @@
 """MSBN-SPose's settings and its two presets."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from postureops.bayes.schedule import Schedule
 from postureops.evaluation.policy import Abstention
 from postureops.overrides import Amount, Share, Size
 
+Stream = Literal["whole body", "upper body", "lower body", "face", "geometry"]
 Measure = Literal[
     "head_drop", "hand_to_face", "knee_drop", "hand_height", "trunk_lean", "shoulder_tilt"
 ]
@@ -49,12 +50,15 @@ class Jitter:
 
 @dataclass(frozen=True)
 class PostureSettings:
-    encoder: Literal["dense", "convolution"] = "dense"
+    encoder: Literal["dense", "convolution", "residual"] = "dense"
+    streams: tuple[Stream, ...] = get_args(Stream)
+    fusion: Literal["inverse_variance", "mean"] = "inverse_variance"
     channels: Size = 96
     body_embedding: Size = 48
     region_embedding: Size = 48
     directions: bool = True
     dropout: Share = 0.1
+    mc_dropout: bool = True
     members: Size = 5
     draws: Size = 4
     rho: float = -5.0

@@ -13,10 +13,10 @@ from postureops.bayes.layers import sum_kl
 from postureops.bayes.loop import average_rows, pick_device, seeded, train
 from postureops.bayes.model import Training, check_enough, find_calibrating, find_labelled
 from postureops.errors import InputError
-from postureops.evaluation.abstention import fit_threshold
+from postureops.evaluation.abstention import HeldOut, fit_threshold
 from postureops.evaluation.calibration import fit_temperature
 from postureops.evaluation.splits import find_units, hold_out
-from postureops.posture.features import SHAPE, read_joints
+from postureops.posture.features import get_shape, read_joints
 from postureops.posture.grid import build_grid, search_grid
 from postureops.posture.jitter import Jitterer
 from postureops.posture.model import CHUNK, PostureFit, PostureModel
@@ -91,6 +91,8 @@ class PostureTraining(Training):
         }
 
     def prepare(self) -> None:
+        if not self.settings.streams:
+            raise InputError("posture.streams must name at least one stream")
         joints = normalise(read_joints(self.table, self.settings.min_confidence))
         seen = joints[..., 0].isfinite().sum(1).numpy()
         labelled = find_labelled(self.table, "label").to_numpy()
@@ -156,6 +158,12 @@ class PostureTraining(Training):
             fitted, temperature=fitted.temperature * again, strength=fitted.strength / again
         )
 
+        chances = model.apply_rules(self.logits[rows], joints[rows]).probabilities
+        held_out = HeldOut(
+            1 - chances.max(1),
+            100.0 * (chances.argmax(1) != self.truth[rows]),
+            self.units.codes[rows],
+        )
         rows = self.held_out.sum(0) > 0
         logits = np.concatenate(
             [self.logits[rows], self._compute_logits(self.unlabelled).mean(0).T]
@@ -163,12 +171,12 @@ class PostureTraining(Training):
         joints = np.concatenate([joints[rows], self.unlabelled.numpy()])
         doubt = 1 - model.apply_rules(logits, joints).probabilities.max(1)
         model.fitted = replace(
-            model.fitted, threshold=fit_threshold(doubt, self.settings.abstention)
+            model.fitted, threshold=fit_threshold(doubt, held_out, self.settings.abstention)
         )
 
         features, _ = model.network.features(self.joints[self.sample])
         model.network.familiarity.fit(
-            features[:, SHAPE], torch.from_numpy(self.held_out)[:, self.sample]
+            get_shape(features), torch.from_numpy(self.held_out)[:, self.sample]
         )
 
     @torch.inference_mode()

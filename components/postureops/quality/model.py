@@ -14,11 +14,13 @@ from postureops.evaluation.abstention import name_causes
 from postureops.evaluation.calibration import SIGMAS
 from postureops.evaluation.metrics import to_bands
 from postureops.evaluation.policy import TOO_LITTLE
-from postureops.quality.network import QualityNetwork
+from postureops.quality.network import BaseNetwork, QualityNetwork
 from postureops.quality.sequences import Sequences, Window, build_sequences
 from postureops.quality.settings import QualitySettings
 from postureops.tables import Floats, get_numbers
 from postureops.vocabulary import fold_term
+
+Builder = Callable[[int, int, int, QualitySettings], BaseNetwork]
 
 _CHUNK = 512
 
@@ -46,13 +48,25 @@ class QualityModel(Model):
     kind = "quality"
     settings: QualitySettings
     fitted: QualityFit
-    network: QualityNetwork
+    network: BaseNetwork
 
-    def __init__(self, settings: QualitySettings, fitted: QualityFit) -> None:
+    def __init__(
+        self, settings: QualitySettings, fitted: QualityFit, build: Builder = QualityNetwork
+    ) -> None:
         self.settings, self.fitted = settings, fitted
-        self.network = QualityNetwork(
+        self.network = build(
             len(fitted.indicators), len(fitted.exercises), fitted.history, settings
         )
+
+    def read_exercises(self, rows: pd.DataFrame) -> Floats:
+        """(rows, exercises), one-hot."""
+        exercise = np.zeros((len(rows), len(self.fitted.exercises)))
+        if self.fitted.exercises and "exercise" in rows:
+            names = (
+                rows["exercise"].astype("str").map(fold_term, na_action="ignore").to_numpy(object)
+            )
+            exercise[:] = names[:, None] == np.array(self.fitted.exercises, object)
+        return exercise
 
     def to_sequences(self, rows: pd.DataFrame) -> Sequences:
         fitted, scaler = self.fitted, self.network.scaler
@@ -60,13 +74,8 @@ class QualityModel(Model):
             raise InputError(
                 f"the table has none of the model's indicators: {', '.join(fitted.indicators)}"
             )
-        exercise = np.zeros((len(rows), len(fitted.exercises)))
-        if fitted.exercises and "exercise" in rows:
-            names = (
-                rows["exercise"].astype("str").map(fold_term, na_action="ignore").to_numpy(object)
-            )
-            exercise[:] = names[:, None] == np.array(fitted.exercises, object)
-        values = scaler.scale(get_numbers(rows, fitted.indicators))
+        exercise = self.read_exercises(rows)
+        values = scaler.scale(get_numbers(rows, fitted.indicators), exercise)
         return build_sequences(rows, values, exercise, scaler.scale_scores(read_scores(rows)))
 
     @torch.inference_mode()
@@ -80,13 +89,15 @@ class QualityModel(Model):
         """The predictive mean and its uncalibrated sigma (eq. 15 and 16), in points.
 
         `shares` (members, all rows) says how much each member counts; by default, equally.
+        Sigma leaves out the members' disagreement, which calibration by one member cannot see.
         """
         parts = []
         for part in rows.split(_CHUNK):
             score, noise = self.network(prepare(sequences.cut(part, self.fitted.history)))
             weights = 1 / len(score) if shares is None else shares[:, part]
             mean = (weights * score.mean(1)).sum(0)
-            variance = (weights * ((score - mean).square() + noise.square()).mean(1)).sum(0)
+            drawn = (score - score.mean(1, keepdim=True)).square()
+            variance = (weights * (drawn + noise.square()).mean(1)).sum(0)
             parts.append(torch.stack([mean, variance.sqrt()]))
         centre, spread = self.network.scaler.score.tolist()
         mean_points, sigma_points = torch.cat(parts, 1).double().numpy() * spread

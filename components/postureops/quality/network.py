@@ -20,6 +20,7 @@ from postureops.quality.settings import QualitySettings
 
 _HALF_LIVES = (3.0, 12.0, 48.0)  # in assessments
 _MIN_NOISE = 0.02
+_SKIP_GAIN, _NOISE_GAIN = 0.5, 0.2  # these two would otherwise overfit first
 
 
 def summarise(window: Window) -> Tensor:
@@ -43,8 +44,11 @@ def summarise(window: Window) -> Tensor:
     return torch.cat([part.flatten(1) for part in (weights @ past, amount, mean, spread)], 1)
 
 
-class QualityNetwork(nn.Module):
-    """Gives (members, draws, rows) of standardised scores and of their noise."""
+class BaseNetwork(nn.Module):
+    """The inputs of any quality network. Calling one gives (members, draws, rows) of standardised
+    scores and of their noise."""
+
+    relevance: Tensor  # (members, 1, inputs, 1): scales each input's weights, and so their prior
 
     def __init__(
         self, indicators: int, exercises: int, history: int, settings: QualitySettings
@@ -52,37 +56,35 @@ class QualityNetwork(nn.Module):
         super().__init__()
         self.settings, self.steps = settings, min(settings.steps, history)
         self.summarised = settings.earlier_scores and history > 0
-        members, rho, prior = settings.members, settings.rho, settings.prior_sigma
-        self.scaler, self.familiarity = Scaler(indicators), Familiarity(indicators)
-        self.cell = LiquidCell(settings)
-        day = 2 * indicators + 2 * settings.earlier_scores
-        context = exercises + self.summarised * len(_HALF_LIVES) * (2 * indicators + 4)
-        self.inward = VariationalLinear(draw_weights(members, day, self.cell.drives), rho, prior)
-        self.context = Gaussian(draw_weights(members, context, self.cell.drives, 0.5), rho, prior)
-        self.readout = VariationalLinear(draw_weights(members, settings.units, 2, 0.1), rho, prior)
-        self.skip = (
-            Gaussian(torch.zeros(members, day + context, 2), rho, prior) if settings.skip else None
-        )
-        self.precision = GammaPrecision(members) if settings.noise == "constant" else None
+        self.scaler, self.familiarity = Scaler(indicators, exercises), Familiarity(indicators)
+        self.day = 2 * indicators + 2 * settings.earlier_scores
+        self.inputs = self.day + exercises + len(settings.knots) * indicators
+        self.inputs += self.summarised * len(_HALF_LIVES) * (2 * indicators + 4)
+        self.register_buffer("relevance", torch.ones(settings.members, 1, self.inputs, 1))
 
-    def forward(self, window: Window) -> tuple[Tensor, Tensor]:
+    def encode(self, window: Window) -> tuple[tuple[Tensor, ...], Tensor, Tensor]:
+        """The earlier days' inputs, today's with its context, and the gap before each day.
+
+        Today's indicators also come as soft steps at the `knots`, so that thresholds are easy.
+        """
         days, gaps = self._list_days(window)
-        context = window.exercise
-        if self.summarised:
-            context = torch.cat([context, summarise(window)], 1)
-        context = context[None, None]
-        weights, bias = self.inward.weight(), self.inward.bias()
-        drives = [multiply(day[None, None], weights) + bias for day in days]
-        drives[-1] = drives[-1] + multiply(context, self.context())
-        out = self.readout(self.cell(drives, gaps))
-        if self.skip is not None:
-            out = out + multiply(torch.cat([days[-1][None, None], context], -1), self.skip())
-        score, noise = out.unbind(-1)
-        if self.precision is None:
-            return score, functional.softplus(noise) + _MIN_NOISE
-        centre, spread = self.scaler.score
-        bounded = (100 * score.sigmoid() - centre) / spread
-        return bounded, self.precision.compute_moments()[0].rsqrt()[:, None, None].expand_as(score)
+        steps = [(2 * (window.now - knot)).tanh().nan_to_num() for knot in self.settings.knots]
+        summary = [summarise(window)] if self.summarised else []
+        return days[:-1], torch.cat([days[-1], *steps, window.exercise, *summary], 1), gaps
+
+    def weigh_inputs(self, window: Window, truth: Tensor, training: Tensor, power: float) -> None:
+        """Scale inputs by their correlation with the score, on each member's own training rows."""
+        x, rows = self.encode(window)[1], training.sum(1, keepdim=True)
+        share = training / rows
+        y = truth - (share @ truth)[:, None]
+        variance = (share @ x.square() - (share @ x).square()).clamp_min(1e-3)
+        explained = (
+            ((share * y) @ x).square()
+            / variance
+            / (share * y.square()).sum(1, keepdim=True).clamp_min(1e-6)
+        )
+        scale = (explained + 1 / rows) ** (power / 2)
+        self.relevance = (scale / scale.square().mean(1, keepdim=True).sqrt())[:, None, :, None]
 
     def freeze(self, draws: int) -> None:
         freeze_draws(self, draws)
@@ -99,3 +101,36 @@ class QualityNetwork(nn.Module):
         before = functional.pad(ages[:, :-1], (1, 0), value=torch.nan)
         gaps = (before - ages).nan_to_num(1.0) * ages.isfinite()
         return torch.cat(parts, 2).unbind(1), gaps
+
+
+class QualityNetwork(BaseNetwork):
+    def __init__(
+        self, indicators: int, exercises: int, history: int, settings: QualitySettings
+    ) -> None:
+        super().__init__(indicators, exercises, history, settings)
+        members, rho, prior = settings.members, settings.rho, settings.prior_sigma
+        self.cell = LiquidCell(settings)
+        self.inward = VariationalLinear(
+            draw_weights(members, self.inputs, self.cell.drives), rho, prior
+        )
+        self.readout = VariationalLinear(draw_weights(members, settings.units, 2, 0.1), rho, prior)
+        self.skip = (
+            Gaussian(torch.zeros(members, self.inputs, 2), rho, prior) if settings.skip else None
+        )
+        self.precision = GammaPrecision(members) if settings.noise == "constant" else None
+
+    def forward(self, window: Window) -> tuple[Tensor, Tensor]:
+        earlier, today, gaps = self.encode(window)
+        weights, bias = self.inward.weight() * self.relevance, self.inward.bias()
+        drives = [multiply(day[None, None], weights[:, :, : self.day]) + bias for day in earlier]
+        drives.append(multiply(today[None, None], weights) + bias)
+        out = self.readout(self.cell(drives, gaps))
+        if self.skip is not None:
+            out = out + _SKIP_GAIN * multiply(today[None, None], self.skip() * self.relevance)
+        score, noise = out.unbind(-1)
+        if self.skip is None:
+            centre, spread = self.scaler.score
+            score = (100 * score.sigmoid() - centre) / spread
+        if self.precision is None:
+            return score, functional.softplus(_NOISE_GAIN * noise + 0.3) + _MIN_NOISE
+        return score, self.precision.compute_moments()[0].rsqrt()[:, None, None].expand_as(score)

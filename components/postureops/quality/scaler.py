@@ -7,34 +7,50 @@ from torch import Tensor, nn
 from postureops.tables import Floats
 
 _SOFT_LIMIT = 3.0
+_PRIOR_ROWS = 3
 
 
 class Scaler(nn.Module):
     """Every indicator must have been measured at least once in what it is fitted to."""
 
-    indicators: Tensor  # (2, indicators): centres and spreads
+    indicators: (
+        Tensor  # (2, 1 + exercises, indicators): centres and spreads, overall and by exercise
+    )
     score: Tensor  # (2,)
 
-    def __init__(self, indicators: int) -> None:
+    def __init__(self, indicators: int, exercises: int) -> None:
         super().__init__()
-        self.register_buffer("indicators", torch.ones(2, indicators, dtype=torch.float64))
+        self.register_buffer(
+            "indicators", torch.ones(2, 1 + exercises, indicators, dtype=torch.float64)
+        )
         self.register_buffer("score", torch.ones(2))
 
-    def fit(self, values: Floats, scores: Floats, robust: bool) -> None:
-        if robust:
-            low, centre, high = np.nanquantile(values, [0.1, 0.5, 0.9], axis=0)
-            spread = np.where(high > low, (high - low) / 2.56, np.nanstd(values, axis=0))
-        else:
-            centre = np.nanmin(values, axis=0)
-            spread = np.nanmax(values, axis=0) - centre
-        self.indicators = torch.tensor(np.stack([centre, np.where(spread > 0, spread, 1)]))
+    def fit(self, values: Floats, exercise: Floats, scores: Floats, robust: bool) -> None:
+        """Each exercise has its own scale, as far as its rows show it."""
+        overall = _find_scale(values, robust)
+        overall[1] = np.where(overall[1] > 0, overall[1], 1)
+        scales = [overall]
+        for rows in exercise.T > 0:
+            known = np.isfinite(values[rows]).sum(0)
+            trust = robust * known / (known + _PRIOR_ROWS)
+            found = _find_scale(np.where(known > 0, values[rows], 0), robust)
+            scales.append(overall + trust * (found - overall))
+        self.indicators = torch.tensor(np.stack(scales, 1))
         self.score = torch.tensor([scores.mean(), max(scores.std(), 1.0)], dtype=torch.float32)
 
-    def scale(self, values: Floats) -> Floats:
+    def scale(self, values: Floats, exercise: Floats) -> Floats:
         """Nearly linear for usual values and logarithmic beyond, so that outliers stay tame."""
-        centre, spread = self.indicators.numpy()
+        which = (exercise @ np.arange(1, exercise.shape[1] + 1)).astype(int)
+        centre, spread = self.indicators.numpy()[:, which]
         return np.asarray(_SOFT_LIMIT * np.arcsinh((values - centre) / spread / _SOFT_LIMIT))
 
     def scale_scores(self, scores: Floats) -> Floats:
         centre, spread = self.score.tolist()
         return np.asarray((scores - centre) / spread)
+
+
+def _find_scale(values: Floats, robust: bool) -> Floats:
+    if not robust:
+        return np.stack([np.nanmin(values, 0), np.nanmax(values, 0) - np.nanmin(values, 0)])
+    low, centre, high = np.nanquantile(values, [0.1, 0.5, 0.9], axis=0)
+    return np.stack([centre, np.where(high > low, (high - low) / 2.56, np.nanstd(values, axis=0))])

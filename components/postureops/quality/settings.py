@@ -22,17 +22,19 @@ class QualitySettings:
     euler_step: Amount = 0.1
     earlier_scores: bool = True
     skip: bool = True
+    knots: tuple[float, ...] = (-1.0, -0.3, 0.3, 1.0)
+    relevance: Amount = 2.0
     scaling: Literal["robust", "min_max"] = "robust"
     noise: Literal["per_row", "constant"] = "per_row"
-    input_dropout: Share = 0.3
-    members: Size = 5
-    draws: Size = 4
+    input_dropout: Share = 0.25
+    members: Size = 10
+    draws: Size = 2
     rho: float = -4.0
     prior_sigma: Annotated[float, Between(1e-3)] = 0.2
     kl_weight: Amount = 0.1
     min_indicators_share: Share = 0.5
     abstention: Abstention = field(default_factory=Abstention)
-    schedule: Schedule = Schedule(20, 256, 1e-2, min_steps=300, max_steps=800, keep_best=True)
+    schedule: Schedule = Schedule(20, 256, 1e-2, min_steps=300, max_steps=700)
 
 
 PRESETS = {
@@ -44,6 +46,8 @@ PRESETS = {
         solver="euler",
         earlier_scores=False,
         skip=False,
+        knots=(),
+        relevance=0.0,
         scaling="min_max",
         noise="constant",
         input_dropout=0.0,

@@ -13,11 +13,11 @@ from postureops.bayes.layers import sum_kl
 from postureops.bayes.loop import average_rows, pick_device, seeded, train
 from postureops.bayes.model import Training, check_enough, find_calibrating, find_labelled
 from postureops.errors import InputError
-from postureops.evaluation.abstention import fit_threshold
+from postureops.evaluation.abstention import HeldOut, fit_threshold
 from postureops.evaluation.calibration import fit_sigma_factor
 from postureops.evaluation.splits import find_units, hold_out
-from postureops.quality.model import QualityFit, QualityModel, read_scores
-from postureops.quality.network import QualityNetwork
+from postureops.quality.model import Builder, QualityFit, QualityModel, read_scores
+from postureops.quality.network import BaseNetwork, QualityNetwork
 from postureops.quality.sequences import Sequences, Window, thin_history
 from postureops.quality.settings import QualitySettings
 from postureops.tables import (
@@ -32,14 +32,14 @@ from postureops.vocabulary import fold_term
 
 MAX_INDICATORS = 1000
 _WATCHED_ROWS = 4096
-_HUBER = 1.0
+_BEND = 0.4  # in noises; the loss is absolute error beyond it
 
 
 @dataclass
 class QualityObjective:
     """The negative ELBO for each row, with the KL term weighted."""
 
-    network: QualityNetwork
+    network: BaseNetwork
     settings: QualitySettings
     history: int
     labels: int
@@ -67,13 +67,15 @@ class QualityObjective:
         return average_rows(misfit, 1 - self.training[:, self.watched])
 
     def _compute_misfit(self, window: Window, rows: Tensor) -> Tensor:
-        score, noise = (part[:, 0] for part in self.network.forward(window))
+        score, noise = torch.stack(self.network(window))[:, :, 0].unbind()
         error: Tensor = score - self.truth[rows]
-        if self.network.precision is not None:
+        if isinstance(self.network, QualityNetwork) and self.network.precision is not None:
             precision, log_precision = self.network.precision.compute_moments()
             return (precision[:, None] * error.square() - log_precision[:, None]) / 2
         return (
-            functional.huber_loss(error / noise, torch.zeros_like(error), "none", _HUBER)
+            functional.smooth_l1_loss(
+                error / noise, torch.zeros_like(error), reduction="none", beta=_BEND
+            )
             + noise.log()
         )
 
@@ -84,6 +86,7 @@ class QualityTraining(Training):
     def __init__(self, table: pd.DataFrame, settings: QualitySettings, seed: int) -> None:
         self.table, self.settings, self.seed = table, settings, seed
         self.tables = {}
+        self.build_network: Builder = QualityNetwork
 
     @property
     def stages(self) -> Mapping[str, Callable[[], None]]:
@@ -118,16 +121,24 @@ class QualityTraining(Training):
             simulated=is_simulated(table),
         )
         with seeded(self.seed):
-            self.model = QualityModel(settings, fitted)
+            self.model = QualityModel(settings, fitted, self.build_network)
         self.model.network.scaler.fit(
-            values[usable], self.scores[usable], settings.scaling == "robust"
+            values[usable],
+            self.model.read_exercises(rows),
+            self.scores[usable],
+            settings.scaling == "robust",
         )
         self.sequences = self.model.to_sequences(table)
+        self.truth = torch.from_numpy(self.model.network.scaler.scale_scores(self.scores)).float()
+        self.training = self._spread(~self.held_out)
+        # 1 where there are under ten rows for each indicator, which is when regularising pays.
+        self.crowding = min(1, 10 * len(indicators) / len(self.rows))
 
     def train(self) -> None:
         network, device = self.model.network, pick_device(self.settings.schedule)
         rows = torch.from_numpy(self.rows[~self.held_out.all(0)]).to(device)
         with seeded(self.seed, device):
+            self._weigh_inputs()
             objective = self._build_objective(device)
             curves = train(
                 network.to(device), objective, rows, self.settings.schedule, "Training quality"
@@ -145,10 +156,12 @@ class QualityTraining(Training):
             )
             _, on_labelled = model.estimate(sequences, labelled, prepare=thin_history)
         weights = self.units.compute_weights(chosen)[chosen]
-        factor = fit_sigma_factor(score - self.scores[self.rows[chosen]], sigma, weights)
+        errors = np.abs(score - self.scores[self.rows[chosen]])
+        factor = fit_sigma_factor(errors, sigma, weights)
+        held_out = HeldOut(factor * sigma, errors, self.units.codes[chosen])
         _, on_unlabelled = model.estimate(sequences, torch.from_numpy(self.unlabelled))
         threshold = fit_threshold(
-            factor * np.append(on_labelled, on_unlabelled), self.settings.abstention
+            factor * np.append(on_labelled, on_unlabelled), held_out, self.settings.abstention
         )
         model.fitted = replace(model.fitted, sigma_factor=factor, threshold=threshold)
         model.network.familiarity.fit(
@@ -174,20 +187,23 @@ class QualityTraining(Training):
         spread[:, self.rows] = torch.from_numpy(values).float()
         return spread
 
+    def _weigh_inputs(self) -> None:
+        sample = torch.from_numpy(self.rows)[torch.randperm(len(self.rows))[:_WATCHED_ROWS]]
+        window = thin_history(self.sequences.cut(sample, self.model.fitted.history))
+        power = self.settings.relevance * self.crowding
+        self.model.network.weigh_inputs(window, self.truth[sample], self.training[:, sample], power)
+
     def _build_objective(self, device: torch.device) -> QualityObjective:
-        model, settings = self.model, self.settings
-        truth = torch.from_numpy(model.network.scaler.scale_scores(self.scores)).float()
         watched = torch.from_numpy(self.rows[self.calibrating])
         watched = watched[torch.randperm(len(watched))[:_WATCHED_ROWS]]
-        crowding = min(1, 10 * len(model.fitted.indicators) / len(self.rows))
         return QualityObjective(
-            model.network,
-            settings,
-            model.fitted.history,
+            self.model.network,
+            self.settings,
+            self.model.fitted.history,
             len(self.rows),
-            settings.input_dropout * crowding,
+            self.settings.input_dropout * self.crowding,
             self.sequences.to(device),
-            *(tensor.to(device) for tensor in (truth, self._spread(~self.held_out), watched)),
+            *(tensor.to(device) for tensor in (self.truth, self.training, watched)),
         )
 
 

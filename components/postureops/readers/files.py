@@ -1,7 +1,5 @@
 """Read any supported file. Its structure says what it is, not its name."""
 
-from postureops.readers.headers import to_plain
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +9,11 @@ from postureops.errors import InputError, naming
 from postureops.overrides import override
 from postureops.readers import geometry, headerless, openpose, takes, who
 from postureops.readers.folders import is_yolo, list_frames, read_head
+from postureops.readers.headers import to_plain
 from postureops.readers.json_files import read_json
 from postureops.readers.landmarks import read_npy
 from postureops.readers.limits import PHOTOS, VIDEOS, check_bytes, get_byte_limit
-from postureops.readers.options import FACTS, ReadOptions
+from postureops.readers.options import ReadOptions
 from postureops.readers.reading import Reading
 from postureops.readers.spreadsheet import read_sheet
 from postureops.readers.table import to_reading
@@ -27,15 +26,21 @@ from postureops.vocabulary import fold_name
 def examine(path: Path, options: ReadOptions) -> Reading:
     """Read as well as possible, and list in `doubts` what the user must settle."""
     with naming(path):
-        options = who.resolve(path, options)
+        description = who.describe(path, options)
+        if description.unknown and path.suffix.lower() in VIDEOS:  # before the long work
+            raise InputError(description.unknown)
         reading = _read_folder(path, options) if path.is_dir() else _read_format(path, options)
         if reading.table == "keypoints":
             geometry.straighten(reading, options)
             takes.set_time(reading, options)
             takes.set_tracks(reading)
             takes.drop_glimpses(reading)
-            takes.choose_tracks(reading, options.tracks, bool(options.person))
-        _fill_in(reading, replace(options, date=options.date or reading.recorded))
+            whose = [
+                options.person,
+                *(facts.get("person") for facts in (description.matched, *description.listed)),
+            ]
+            takes.choose_tracks(reading, description.choose_tracks(options), any(whose))
+        who.fill_in(reading, description, options)
         return reading
 
 
@@ -103,17 +108,9 @@ def _read_format(path: Path, options: ReadOptions) -> Reading:
     if not sheet.header and not sheet.cells.empty:
         return headerless.read_headerless(sheet, options)
     headerless.name_numbered(sheet, options)
+    takes.name_tracker_column(sheet)
     reading = to_reading(sheet, options)
-    reading.visibilities = any(to_plain(name).endswith(("_visibility", "_v")) for name in sheet.header)
+    reading.visibilities = any(
+        to_plain(name).endswith(("_visibility", "_v")) for name in sheet.header
+    )
     return reading
-
-
-def _fill_in(reading: Reading, options: ReadOptions) -> None:
-    """Say who and when, wherever the file itself does not."""
-    rows = reading.rows
-    facts = {name: value for name in FACTS if (value := getattr(options, name))}
-    if reading.table == "quality":
-        facts.pop("label", None)
-    empty = pd.Series(index=rows.index, dtype="str")
-    filled = {name: rows.get(name, empty).fillna(value) for name, value in facts.items()}
-    reading.rows = rows.copy().assign(**filled) if filled else rows

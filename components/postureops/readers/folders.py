@@ -8,10 +8,12 @@ from pathlib import Path
 from postureops.errors import InputError
 from postureops.readers.limits import PHOTOS, VIDEOS
 
-_DATA = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".json", ".trc", ".npy")
+_SHEETS = (".csv", ".tsv", ".parquet", ".xlsx")
+_DATA = (*_SHEETS, ".txt", ".json", ".trc", ".npy")
 _HIDDEN = (".", "~$")
 _OPENPOSE = re.compile(rb'\s*\{.{0,100}"people"', re.DOTALL)
 _YOLO = re.compile(rb"\s*\d+( +[-+.\de]+){38,}")
+_DIGIT = re.compile(r"\d")
 MAX_FILES = 1_000_000
 
 
@@ -31,7 +33,8 @@ def list_frames(folder: Path) -> list[str]:
         )
         verdicts = [bool(looks_right(head)) for head in heads]
         if len(found) > 1 and 2 * sum(verdicts) > len(verdicts):
-            return found
+            # Such as a file of settings among the frames, which has no number in its name.
+            return [n for n in found if _DIGIT.search(n) or looks_right(read_head(folder / n))]
     return []
 
 
@@ -62,6 +65,7 @@ def find_inputs(paths: Iterable[Path], manifest: str | None = None) -> list[Path
 
 
 def _walk(folder: Path) -> Iterator[Path]:
+    """Pictures beside frames are what those were made from, so only sheets count there."""
     frames = set(list_frames(folder))
     if frames:
         yield folder
@@ -70,5 +74,5 @@ def _walk(folder: Path) -> Iterator[Path]:
             continue
         if path.is_dir():
             yield from () if path.is_symlink() else _walk(path)
-        elif path.suffix.lower() in _DATA + VIDEOS + PHOTOS and not frames:
+        elif path.suffix.lower() in (_SHEETS if frames else _DATA + VIDEOS + PHOTOS):
             yield path

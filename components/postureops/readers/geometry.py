@@ -16,6 +16,7 @@ from postureops.tables import Floats
 WORLD = "_world"
 
 _SAMPLE = 200
+_METRES = 20  # more than any room
 _VISIBLE = 0.65
 _NEARLY_ALL = 0.8
 _PROBES = [f"{s}_{part}" for part in ("eye", "shoulder", "hip", "knee") for s in ("left", "right")]
@@ -42,7 +43,12 @@ def straighten(reading: Reading, options: ReadOptions) -> None:
             "its coordinates run from 0 to 1, so angles depend on the picture's shape; "
             "give --image-size WIDTHxHEIGHT (1x1 if both axes share a unit)"
         )
-    reading.rows = _mirror(rows, size[0] if size else None) if options.mirror else rows
+    in_pixels = (
+        options.mirror and np.nanmax(rows.filter(regex="_x$").to_numpy(), initial=0) > _METRES
+    )
+    reading.rows = (
+        _mirror(rows, size[0] if size and in_pixels else None) if options.mirror else rows
+    )
 
 
 def _blank_zeros(rows: pd.DataFrame) -> pd.DataFrame:
@@ -95,7 +101,9 @@ def _guess_axes(reading: Reading, sample: pd.DataFrame) -> str | None:
     def mostly(held: np.ndarray) -> bool:
         return bool(held.sum() > _NEARLY_ALL * np.isfinite(up[:, 0]).sum())
 
-    if rise > 2 * np.abs(np.nan_to_num(up)).mean() * 2:
+    if reading.format == "MoveNet arrays" and mostly(_along(up, 0)):
+        return "yx"  # its own tensors list y first
+    if rise > 4 * np.abs(np.nan_to_num(up)).mean():
         reading.doubts.append(
             "its bodies stand along z; give --axes x-zy if z is up, or --axes xyz if they lie down"
         )

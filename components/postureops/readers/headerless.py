@@ -31,6 +31,11 @@ _MIN_NUMBERED = 17
 
 def read_headerless(sheet: Sheet, options: ReadOptions) -> Reading:
     """The numbers are joints, perhaps after a frame number; text is a picture or a class."""
+    top = sheet.cells.iloc[0].str.strip().tolist()
+    start = top[0] == ""
+    if top[start:] == [str(number) for number in range(len(top) - start)] and len(sheet.cells) > 1:
+        # pandas' own header, and perhaps its index
+        sheet.cells = sheet.cells.iloc[1:, int(start) :].set_axis(range(len(top) - start), axis=1)
     values, is_text = _sample(sheet, options)
     numeric = np.flatnonzero(~is_text & np.isfinite(values).any(0))
     if len(numeric) == 101 and np.isin(values[:, numeric[4::4]], (0, 1, 2)).all():

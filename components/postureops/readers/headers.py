@@ -8,6 +8,7 @@ from postureops.skeleton.joints import find_joints
 from postureops.skeleton.names import squash, to_joint_column
 from postureops.vocabulary import INDICATORS, RESERVED_COLUMNS, Table, fold_name
 
+MILLISECONDS = ("timems", "timestampms")
 _PEOPLE = ("person", "participant", "student", "subject", "patient", "athlete", "player")
 _ALIASES = {
     "person": (*(word + end for end in ("id", "", "name") for word in _PEOPLE), "name", "fullname"),
@@ -21,7 +22,7 @@ _ALIASES = {
 }
 _TABLE_ALIASES: dict[Table, dict[str, tuple[str, ...]]] = {
     "keypoints": {
-        "time": ("timestamp",),
+        "time": ("timestamp", *MILLISECONDS),
         "label": ("classname", "posture", "pose", "class", "classno", "classid"),
     },
     "quality": {"group": ("class",), "exercise": ("posture", "pose")},
@@ -29,6 +30,8 @@ _TABLE_ALIASES: dict[Table, dict[str, tuple[str, ...]]] = {
 _KNOWN = {
     "aliases",
     "consent",
+    "surname",
+    "lastname",
     *RESERVED_COLUMNS,
     *INDICATORS,
     *(word for words in _ALIASES.values() for word in words),

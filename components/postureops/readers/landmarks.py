@@ -64,10 +64,12 @@ def from_json(content: Any, options: ReadOptions) -> Reading:
             for key in (*"xyz", next((k for k in _CONFIDENCES if k in first[0]), ""))
             if key in first[0]
         ]
-        values = to_array(
-            [[[point.get(key) for key in keys] for point in body] for _, _, body in found]
-        )
-        named = "name" in first[0] and not options.layout
+
+        named, bodies = "name" in first[0] and not options.layout, [body for _, _, body in found]
+        if named:  # in the first frame's order, whatever the others'
+            by_name = [{point["name"]: point for point in body} for body in bodies]
+            bodies = [[points.get(point["name"], {}) for point in first] for points in by_name]
+        values = to_array([[[point.get(key) for key in keys] for point in body] for body in bodies])
         joints = (
             name_joints([p["name"] for p in first], options.rename)
             if named
@@ -81,8 +83,7 @@ def from_json(content: Any, options: ReadOptions) -> Reading:
         values = to_array([body for _, _, body in found])
         joints = find_layout(values, options.layout)
         reading = _from_values(_FORMATS.get(len(joints), "landmarks"), values, joints, numbers)
-        if values.shape[1:] == (17, 3) and "nose_conf" in reading.rows and np.nanmax(values) < 2:
-            reading.axes = "yx"  # MoveNet's own tensor
+        reading.format += " arrays" * (len(joints) == 17)
     for key, unit in _SECONDS.items():
         if _get(found[0][1], key, None) is not None:
             reading.rows.insert(

@@ -12,6 +12,7 @@ from postureops.tables import IDENTIFIER
 from postureops.vocabulary import fold_name
 
 _YES, _NO = ("yes", "y", "true", "1", "x", "✓"), ("no", "n", "false", "0", "")
+_CONSENT = re.compile(r"(training_)?consent(s|ed|_given)?((_to|_for)?_train(ing)?)?")
 _ALIASES = ("aliases", "alias", "nickname", "name", "full_name")
 
 
@@ -30,11 +31,9 @@ def read_roster(path: Path, sheet_name: str | None = None) -> list[Listing]:
     if "person" not in names or sheet.cells.empty:
         raise InputError("a roster needs a `name` or `person` column, and a row for each person")
     cells = sheet.cells.set_axis(names, axis=1).apply(clean_text).fillna("")
-    consents = [name for name in names if "consent" in name]
-    if len(consents) > 1 and len(consents := [name for name in consents if "train" in name]) != 1:
-        raise InputError(
-            "it has several consent columns; call the one for training `training consent`"
-        )
+    consents = [name for name in names if _CONSENT.fullmatch(name)]
+    if len(consents) != 1 and any("consent" in name for name in names):
+        raise InputError("call the one column that gives consent to training `training consent`")
     listings, owners = [], dict[str, object]()
     for number, row in cells.to_dict("index").items():
         try:

@@ -20,6 +20,7 @@ def tidy_scores(rows: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     raters = [name for name in numeric if RATER_COLUMN.fullmatch(name)]
     if raters and "score" not in rows and "rater" not in rows:
         rows = _stack_raters(rows, raters)
+    rows = rows.drop(columns=raters, errors="ignore")  # beside a score, they would give it away
     return (
         rows.assign(score=_rescale(rows["score"], options.score_scale)) if "score" in rows else rows
     )

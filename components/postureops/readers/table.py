@@ -7,13 +7,14 @@ import pandas as pd
 from postureops.errors import InputError
 from postureops.readers.cells import clean_text
 from postureops.readers.dates import parse_dates
-from postureops.readers.headers import name_columns, to_plain
+from postureops.readers.headers import MILLISECONDS, name_columns, to_plain
 from postureops.readers.numbers import parse_numbers
 from postureops.readers.options import ReadOptions
 from postureops.readers.reading import Reading
 from postureops.readers.scores import tidy_scores
 from postureops.readers.sheets import Sheet
 from postureops.skeleton.joints import find_joints
+from postureops.skeleton.names import squash
 from postureops.tables import IDENTIFIER, unify_terms
 from postureops.vocabulary import INDICATORS, TEXT_COLUMNS, Table
 
@@ -50,11 +51,17 @@ def to_reading(sheet: Sheet, options: ReadOptions) -> Reading:
         if name in required or values.count() >= max(len(bad), 1):
             columns[name] = values
             _note(faults, bad, f"{name} is not a number")
+    if (
+        "time" in columns
+        and squash(sheet.header[names.index("time")]) in MILLISECONDS
+        and options.time_unit != "ms"
+    ):
+        columns["time"] /= 1000
     rows = pd.DataFrame({name: columns[name] for name in names if name in columns}, cells.index)
-    ignored = [name for name in names if name not in rows and not name.startswith("unnamed")]
-    return Reading(
-        "table", table, tidy_scores(rows, options) if table == "quality" else rows, faults, ignored
-    )
+    rows = tidy_scores(rows, options) if table == "quality" else rows
+    used = {*rows.columns, *(rows["rater"].unique() if "rater" in rows else ())}
+    ignored = [name for name in names if name not in used and not name.startswith("unnamed")]
+    return Reading("table", table, rows, faults, ignored)
 
 
 def _find_numeric(

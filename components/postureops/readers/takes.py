@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from postureops.errors import InputError
+from postureops.readers.headers import name_columns, to_plain
 from postureops.readers.options import ReadOptions
 from postureops.readers.reading import Reading
+from postureops.readers.sheets import Sheet
 from postureops.skeleton.points import to_points
 from postureops.skeleton.tracking import ANCHORS, assign_tracks, find_lasting
 
 _CLIP = ["person", "date", "recording", "exercise", "view", "rater"]
-_MAX_SECONDS_A_FRAME = 10
+_MAX_SECONDS_A_FRAME = 3
 _GLIMPSE_SECONDS = 0.5
 
 
@@ -23,29 +25,38 @@ def set_time(reading: Reading, options: ReadOptions) -> None:
         if "recording" not in rows and "frame" in rows:
             rows = rows.assign(recording=rows["frame"].map("frame {:g}".format).astype("str"))
         rows = rows.drop(columns=["frame", "time"], errors="ignore")
-    elif options.fps and ("time" not in rows or _is_in_milliseconds(rows)):
+    elif "time" in rows:
+        step = rows["time"].diff().where(lambda steps: steps > 0).median()
+        fits_rate = options.fps and 500 < step * options.fps < 2000
+        if options.time_unit == "ms" or (fits_rate and not options.time_unit):
+            rows = rows.assign(time=rows["time"] / 1000)
+        elif step > _MAX_SECONDS_A_FRAME and not options.time_unit:
+            reading.doubts.append(
+                f"its times are {step:g} apart; give --time-unit ms or --time-unit s"
+            )
+    elif options.fps:
         frames = (
             rows["frame"]
             if "frame" in rows
             else _group(rows, [*_CLIP, "track"]).cumcount().astype(float)
         )
-        rows = pd.concat(
-            [
-                pd.DataFrame({"frame": frames, "time": frames / options.fps}),
-                rows.drop(columns=["frame", "time"], errors="ignore"),
-            ],
-            axis=1,
-        )
-    elif "time" in rows and _is_in_milliseconds(rows):
-        reading.doubts.append(
-            "its times are too far apart to be seconds; give --fps, or --stills if they are"
-        )
+        clock = pd.DataFrame({"frame": frames, "time": frames / options.fps})
+        rows = pd.concat([clock, rows.drop(columns="frame", errors="ignore")], axis=1)
     reading.rows = rows
 
 
-def _is_in_milliseconds(rows: pd.DataFrame) -> bool:
-    steps = rows["time"].diff()
-    return bool(steps[steps > 0].median() > _MAX_SECONDS_A_FRAME)
+def name_tracker_column(sheet: Sheet) -> None:
+    """Among frames, a `person_id` that counts from 0 is a tracker's number, and names nobody."""
+    names = [to_plain(name) for name in sheet.header]
+    if "person_id" in names and "track" not in names and len(sheet.cells):
+        column = names.index("person_id")
+        numbers = pd.to_numeric(sheet.cells[column], errors="coerce")
+        if (
+            numbers.notna().all()
+            and numbers.min() <= 0
+            and {"frame", "time"} & set(name_columns(sheet.header, {})[1])
+        ):
+            sheet.header[column] = "track"
 
 
 def _group(rows: pd.DataFrame, keys: list[str]) -> "pd.api.typing.DataFrameGroupBy[Any, Any]":

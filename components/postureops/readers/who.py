@@ -1,48 +1,102 @@
 """Who and when: from a manifest sheet, a path pattern or options, in that order."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
 from postureops.errors import InputError, naming
+from postureops.measures.profiles import PROFILES
 from postureops.readers.cells import clean_text
 from postureops.readers.dates import parse_dates
 from postureops.readers.headers import name_columns
 from postureops.readers.options import FACTS, ReadOptions
+from postureops.readers.reading import Reading
 from postureops.readers.spreadsheet import read_sheet
+from postureops.vocabulary import fold_name
 
 _FILE_COLUMNS = ("file", "filename", "file_name", "path", "recording")
+# Where names hold the separator, these settle the split.
+_FORMS = {
+    "date": r"\d{8}|\d{1,4}[-._ ]\w{1,9}[-._ ]\d{2,4}",
+    "view": "front|side|back|left|right",
+    "exercise": "|".join(name.replace("_", "[-_ ]?") for name in PROFILES),
+}
 
 
-def resolve(path: Path, options: ReadOptions) -> ReadOptions:
-    """`options` with what the pattern and the manifest say of this file."""
-    facts = {name: value for name in FACTS if (value := getattr(options, name))}
-    tracks = options.tracks
-    if options.pattern:
-        facts |= _match_pattern(path, options.pattern)
-    if options.manifest:
-        manifest = Path(options.manifest)
-        listed = _look_up(
-            path,
-            _read_manifest(
-                manifest, manifest.exists() and manifest.stat().st_mtime_ns, options.date_order
-            ),
+@dataclass(frozen=True)
+class Description:
+    """What the pattern and the manifest say of one file."""
+
+    matched: dict[str, str]
+    listed: list[dict[str, str]]  # the manifest's rows: one, or one for each track
+    unknown: str  # why neither says anything
+
+    def choose_tracks(self, options: ReadOptions) -> dict[str, str]:
+        listed = {row["track"]: row.get("person", "") for row in self.listed if "track" in row}
+        return listed or options.tracks
+
+
+def describe(path: Path, options: ReadOptions) -> Description:
+    matched = _match_pattern(path, options.pattern) if options.pattern else {}
+    listed = _look_up(path, _read_manifest(*_identify(options))) if options.manifest else []
+    unknown = ""
+    if not matched and not listed and (options.pattern or options.manifest):
+        unknown = (
+            "the manifest has no row for it"
+            if options.manifest
+            else f"its path does not match --pattern {options.pattern}"
         )
-        if "track" in listed[0]:
-            tracks = {row.get("track", ""): row.pop("person", "") for row in listed}
-        facts |= {name: value for name, value in listed[0].items() if name in FACTS}
-    if "date" in facts:
-        (day,) = parse_dates([facts["date"]], options.date_order).values()
-        if day is None:
-            raise InputError(f"{facts['date']!r} is not a date")
-        facts["date"] = day
-    cleaned = (
-        clean_text(pd.Series(facts, dtype="str", name="person")).dropna().to_dict() if facts else {}
-    )
-    return replace(options, tracks=tracks, **{str(name): value for name, value in cleaned.items()})
+    return Description(matched, listed, unknown)
+
+
+def fill_in(reading: Reading, description: Description, options: ReadOptions) -> None:
+    """Say who and when, wherever the file itself does not.
+
+    A score sheet that names its own people or recordings may lie among the recordings.
+    """
+    rows, matched = reading.rows, description.matched
+    if reading.table == "quality" and {"person", "recording"} & set(rows):
+        matched = {} if "person" in matched else matched
+    elif description.unknown:
+        raise InputError(description.unknown)
+    stated = {name: getattr(options, name) for name in FACTS} | matched
+    stated["date"] = stated["date"] or reading.recorded
+    empty, filled = pd.Series(index=rows.index, dtype="str"), {}
+    for name in FACTS if reading.table == "keypoints" else set(FACTS) - {"label"}:
+        if stated[name] or any(name in row for row in description.listed):
+            said = {
+                row.get("track", ""): _check(name, row.get(name, stated[name]), options)
+                for row in description.listed or [{}]
+            }
+            values = (
+                empty.fillna(said[""])
+                if said.get("")
+                else rows.get("track", empty.fillna("1")).map(said).astype("str")
+            )
+            if name == "person" and "person" in rows and not options.tracks:
+                _check_same_person(rows["person"], values)
+            filled[name] = rows.get(name, empty).fillna(values)
+    reading.rows = rows.copy().assign(**filled) if filled else rows
+
+
+def _check(name: str, value: str | None, options: ReadOptions) -> str | None:
+    if name == "date" and value:
+        if day := parse_dates([value], options.date_order)[value]:
+            return day
+        raise InputError(f"{value!r} is not a date")
+    return next(iter(clean_text(pd.Series([value], dtype="str", name=name)).dropna()), None)
+
+
+def _check_same_person(own: pd.Series, stated: pd.Series) -> None:
+    for mine, theirs in pd.concat([own, stated], axis=1).dropna().drop_duplicates().to_numpy():
+        if fold_name(mine) != fold_name(theirs):
+            raise InputError(
+                f"it names the person {mine!r}, not {theirs!r}; if that column holds a tracker's "
+                "numbers, give --rename COLUMN=track"
+            )
 
 
 def _match_pattern(path: Path, pattern: str) -> dict[str, str]:
@@ -52,24 +106,39 @@ def _match_pattern(path: Path, pattern: str) -> dict[str, str]:
         raise InputError(
             f"--pattern may hold each of {', '.join(FACTS)} once, not {{{unknown[0]}}}"
         )
-    # The first field takes the most, so `{exercise}_{view}` splits `spinal_extension_side` well.
+    bare = path.is_file() and not re.search(r"\.\w+$", pattern)
+    text = (path.absolute().with_suffix("") if bare else path.absolute()).as_posix()
+    for known in (("date", "view", "exercise"), ("date", "exercise"), ("date", "view"), ("date",)):
+        forms = {name: _FORMS[name] for name in known}
+        longest, shortest = (
+            re.search(_compile(pattern, forms, free), text, re.IGNORECASE)
+            for free in ("[^/]+", "[^/]+?")
+        )
+        if longest and shortest:
+            if longest.groupdict() != shortest.groupdict():
+                raise InputError(
+                    f"--pattern splits its path in several ways, "
+                    f"such as {longest.groupdict()}; use folders or --manifest"
+                )
+            return longest.groupdict()
+    return {}
+
+
+def _compile(pattern: str, forms: dict[str, str], free: str) -> str:
     parts = (
-        f"(?P<{part[1:-1]}>[^/]+)"
-        if part[1:-1] in names and part[0] == "{"
+        f"(?P<{part[1:-1]}>{forms.get(part[1:-1], free)})"
+        if part[1:-1] in FACTS and part[0] == "{"
         else "[^/]*?"
         if part == "*"
         else re.escape(part)
         for part in re.split(r"(\{[^}]*\}|\*)", pattern)
     )
-    match = re.search(
-        rf"(?:^|/){''.join(parts)}(?:\.\w+)?$", path.absolute().as_posix(), re.IGNORECASE
-    )
-    if not match:
-        raise InputError(f"its path does not match --pattern {pattern}")
-    found = match.groupdict()
-    if pattern.endswith("}") and path.is_file():
-        found[names[-1]] = found[names[-1]].removesuffix(path.suffix)
-    return found
+    return rf"(?:^|/){''.join(parts)}$"
+
+
+def _identify(options: ReadOptions) -> tuple[Path, int, str | None]:
+    manifest = Path(str(options.manifest))
+    return manifest, manifest.exists() and manifest.stat().st_mtime_ns, options.date_order
 
 
 @lru_cache(maxsize=1)
@@ -102,9 +171,7 @@ def _look_up(path: Path, manifest: dict[str, list[dict[str, str]]]) -> list[dict
     parts = path.absolute().as_posix().casefold().split("/")
     ends = ["/".join(parts[start:]) for start in range(len(parts))]
     keys = (key for end in ends for key in (end, end.removesuffix(path.suffix.casefold())))
-    rows = next((manifest[key] for key in keys if key in manifest), None)
-    if rows is None:
-        raise InputError("the manifest has no row for it")
+    rows = next((manifest[key] for key in keys if key in manifest), [])
     if len(rows) > len({row.get("track") for row in rows}):
         raise InputError("the manifest has several rows for it; give each its own track")
     return [dict(row) for row in rows]

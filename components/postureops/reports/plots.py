@@ -10,8 +10,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from scipy.special import ndtri
 
 from postureops.evaluation import metrics
+from postureops.evaluation.calibration import COVERAGE
 from postureops.evaluation.gate import compute_errors
 
 Plot = Callable[[Axes], None]
@@ -44,6 +46,10 @@ def draw_training(
                 "Grid search: best held-out log loss",
                 partial(plot_grid, tables["grid"]),
             )
+    else:
+        bands = pd.Series(metrics.to_bands(truth.to_numpy(float)))
+        plots["reliability"] = "Coverage of intervals", partial(plot_coverage, out, truth)
+        plots["confusion"] = "Confusion of bands", partial(plot_confusion, out["band"], bands)
     return {name: render(plot, title, simulated) for name, (title, plot) in plots.items()}
 
 
@@ -71,6 +77,15 @@ def plot_reliability(out: pd.DataFrame, truth: pd.Series, axes: Axes) -> None:
     axes.plot([0, 1], [0, 1], color="0.7", linestyle="--")
     axes.scatter(bins["confidence"], bins["accuracy"], 15 + 300 * bins["share"], clip_on=False)
     axes.set(xlabel="confidence (larger dots hold more rows)", ylabel="accuracy")
+
+
+def plot_coverage(out: pd.DataFrame, truth: pd.Series, axes: Axes) -> None:
+    """Only the 90% interval is calibrated; the others take the errors to be normal."""
+    levels = np.array([0.2, 0.4, 0.6, 0.8, COVERAGE, 0.95])
+    misses = ((out["score"] - truth).abs() / out["sigma"]).to_numpy()
+    axes.plot([0, 1], [0, 1], color="0.7", linestyle="--")
+    axes.plot(levels, (misses[:, None] <= ndtri((1 + levels) / 2)).mean(0), marker="o")
+    axes.set(xlabel="share that the interval claims", ylabel="share that it covers")
 
 
 def plot_confusion(labels: pd.Series, truth: pd.Series, axes: Axes) -> None:

@@ -42,8 +42,10 @@ def admit(reading: Reading, identity: Entry, settings: Settings) -> Entry:
 def _check_quality(rows: pd.DataFrame, settings: Settings) -> None:
     named = {"person", "recording"} & set(rows) and not settings.indicators
     if not named and not {"score", *INDICATORS, *settings.indicators} & set(rows):
-        expected = ", ".join(settings.indicators[:7] or ("person", *INDICATORS))
-        raise InputError(f"it has neither joint columns, nor a score, nor any of {expected}")
+        raise InputError(
+            "it has neither joint columns, nor a score, nor this workspace's indicators; "
+            "--rename OLD=score names the scores"
+        )
 
 
 def _check_keypoints(rows: pd.DataFrame, settings: Settings) -> None:

@@ -46,7 +46,15 @@ def list_models(space: Workspace) -> list[dict[str, Any]]:
             "at": entry.at,
             **{
                 name: entry[name]
-                for name in ("dataset", "run_id", "passed", "reasons", "metrics", "simulated")
+                for name in (
+                    "dataset",
+                    "run_id",
+                    "passed",
+                    "reasons",
+                    "metrics",
+                    "report",
+                    "simulated",
+                )
             },
         }
         for entry in space.ledger.latest("model")

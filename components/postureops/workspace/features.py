@@ -27,7 +27,7 @@ def measure_postures(space: Workspace, files: list[Entry], profiles: Profiles) -
     """A row for each exercise of each assessment, with its views merged."""
     clusters, parts = uses.cluster(uses.select(files, "keypoints")), []
     for files in clusters:
-        with progress.listening(lambda *_: None):
+        with progress.renamed(None):
             parts.append(_measure_cached(space, files, profiles))
         progress.report("Measuring indicators", len(parts), len(clusters))
     if not (parts := [part for part in parts if len(part)]):

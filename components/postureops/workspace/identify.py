@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from postureops.errors import InputError
+from postureops.tables import count_restarts
 from postureops.vocabulary import fold_name, fold_term
 from postureops.workspace import ids
 from postureops.workspace.home import Workspace
@@ -67,19 +69,19 @@ class Identifier:
             ]
         return rows
 
-    def identify_keypoints(self, rows: pd.DataFrame, file_name: str) -> pd.DataFrame:
+    def identify_keypoints(self, rows: pd.DataFrame, path: str) -> pd.DataFrame:
         rows = self._replace_names(rows)
         clock = "frame" if "frame" in rows else "time"
         rows["step"] = rows.get(clock, np.nan)
         moving, bodies = rows["step"].notna(), rows.drop(columns="fault")
         keys = ["person", "date", "recording", "exercise", "view"]
-        groups = [rows[key] for key in keys] + [_count_restarts(rows, keys)]
+        groups = [rows[key] for key in keys] + [count_restarts(rows, keys, rows["step"])]
         recordings = pd.Series(index=rows.index, dtype="str")
         for _, take in bodies[moving | rows["recording"].notna()].groupby(
             groups, dropna=False, sort=False
         ):
             recordings[take.index] = self._name_recording(
-                take, file_name, clock if take["step"].count() else None
+                take, path, clock if take["step"].count() else None
             )
         rows["recording"] = bodies["recording"] = recordings
         found = ids.map_groups(rows, ["recording", "track", "exercise", "view"], compute_id)
@@ -108,15 +110,18 @@ class Identifier:
     def _spell(self, column: str, term: str) -> str:
         return str(self.terms.setdefault(f"{column}/{fold_term(term)}", term))
 
-    def _name_recording(self, take: pd.DataFrame, file_name: str, clock: str | None) -> str:
+    def _name_recording(self, take: pd.DataFrame, path: str, clock: str | None) -> str:
         """Without a person and a name of its own, only its content tells a recording apart."""
         person, day, name = (
             v if isinstance(v, str) else None for v in take[["person", "date", "recording"]].iloc[0]
         )
+        file_name = PurePosixPath(path).stem
         matches = (
             [] if person and name else ids.fingerprint_take(take, fold_name(name or file_name))
         )
-        key = self.recordings.assign(name or file_name, person, day, matches, clock=clock)
+        key = self.recordings.assign(
+            name or file_name, person, day, matches, clock=clock, path=path
+        )
         if clock and (known := self.recordings.entries[key].payload.get("clock")) not in (
             None,
             clock,
@@ -130,7 +135,12 @@ class Identifier:
         """Each row's person, date and recording, taken from the known recording that it names."""
         by_name = defaultdict(list)
         for entry in self.recordings.entries.values() if rows["recording"].count() else ():
-            by_name[_to_stem(entry["name"])].append(entry)
+            parts = _to_stem(entry.payload.get("path", "")).split("/")
+            for name in {
+                _to_stem(entry["name"]),
+                *("/".join(parts[n:]) for n in range(len(parts) - 1)),
+            }:
+                by_name[name].append(entry)
 
         def join(name: str, person: str | None, day: str | None, is_bare: bool) -> str:
             found = [
@@ -167,12 +177,4 @@ class Identifier:
 
 
 def _to_stem(name: str) -> str:
-    return re.sub(r"\.[a-z]\w{1,6}$", "", fold_name(name))
-
-
-def _count_restarts(rows: pd.DataFrame, keys: list[str]) -> pd.Series:
-    """Unnamed clips in one file show where the frame number starts again."""
-    clips = rows.groupby([*keys, "track", "rater"], dropna=False)["step"]
-    restarts = (clips.diff() < 0) & rows["recording"].isna()
-    reused = bool(rows.duplicated([*keys, "track", "rater", "step"]).any())
-    return (restarts & reused).groupby(clips.ngroup()).cumsum()
+    return re.sub(r"\.[a-z]\w{1,6}$", "", fold_name(name).replace("\\", "/"))

@@ -133,7 +133,7 @@ class Intake:
             self.identity = admit(reading, self.identity, self.settings)
             if reading.table == "quality":
                 return self.identifier.identify_quality(rows)
-            return self.identifier.identify_keypoints(rows, offer.path.resolve().stem)
+            return self.identifier.identify_keypoints(rows, self.sources[number]["path"])
 
     def _survey(self, table: Table, rows: pd.DataFrame) -> dict[str, Any]:
         """A file's numeric columns, the indicators that it offers, and its raters' agreement."""

@@ -1,11 +1,14 @@
 """Who is who: the roster, strangers who wait to be confirmed, and consent to training."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from postureops.errors import InputError
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 from postureops.workspace.pseudonyms import Pseudonyms
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def list_people(space: Workspace) -> list[dict[str, Any]]:
@@ -34,6 +37,17 @@ def list_refusers(space: Workspace) -> set[str]:
         for entry in space.ledger.latest("person")
         if not entry.payload.get("consent", True)
     }
+
+
+def get_attributes(space: Workspace, people: "pd.Series") -> "pd.DataFrame":
+    """The roster's group and attributes for each of `people`, to split results by."""
+    import pandas as pd
+
+    facts = {
+        entry.key: {"group": entry.payload.get("group"), **entry.payload.get("attributes", {})}
+        for entry in space.ledger.latest("person", keys=set(people.dropna()))
+    }
+    return pd.DataFrame([facts.get(person, {}) for person in people], people.index)
 
 
 def find_person(people: Pseudonyms, name: str) -> Entry:

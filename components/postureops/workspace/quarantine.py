@@ -25,7 +25,11 @@ def hold(space: Workspace, rows: pd.DataFrame, causes: pd.Series) -> list[Entry]
 
 def release(space: Workspace, hashes: set[str]) -> list[Entry]:
     """Withdraw what was held of files that are being read again."""
-    again = {int(e.key) for e in space.ledger.latest("source", "stored") if e["sha256"] in hashes}
+    again = {
+        int(e.key)
+        for e in space.ledger.latest("source", "stored")
+        if e["sha256"] in hashes and e["unmatched"]
+    }
     return [
         e.become("withdrawn")
         for e in space.ledger.latest("quarantine", "held")

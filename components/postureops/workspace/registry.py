@@ -1,6 +1,7 @@
 """MLflow: runs, registered versions, and the `champion` alias that mirrors the ledger."""
 
 import logging
+import math
 import os
 import shutil
 import tempfile
@@ -33,11 +34,10 @@ class Registry:
         self.client = mlflow.MlflowClient(self.uri, self.uri)
 
     def start_run(
-        self, kind: str, dataset: str, parameters: Mapping[str, Any], tags: Mapping[str, str]
+        self, kind: str, name: str, parameters: Mapping[str, Any], tags: Mapping[str, str]
     ) -> str:
-        run = self.client.create_run(
-            self._get_experiment(kind), tags=dict(tags), run_name=f"retrain {kind}"
-        )
+        marked, dataset = {**tags, "simulated": str(self.space.simulated)}, parameters["dataset"]
+        run = self.client.create_run(self._get_experiment(kind), tags=marked, run_name=name)
         flat = pd.json_normalize(dict(parameters)).iloc[0].to_dict()
         self.client.log_batch(
             run.info.run_id,
@@ -49,7 +49,11 @@ class Registry:
         return str(run.info.run_id)
 
     def log(
-        self, run_id: str, metrics: Mapping[str, float], curves: pd.DataFrame, folder: Path
+        self,
+        run_id: str,
+        metrics: Mapping[str, float],
+        curves: pd.DataFrame,
+        files: Mapping[str, bytes],
     ) -> None:
         now = int(1000 * time.time())
         points = [(name, value, 0) for name, value in metrics.items()]
@@ -59,9 +63,17 @@ class Registry:
             for name in ("loss", "held_out")
         ]
         self.client.log_batch(
-            run_id, [Metric(name, value, now, step) for name, value, step in points]
+            run_id,
+            [
+                Metric(name, value, now, step)
+                for name, value, step in points
+                if math.isfinite(value)
+            ],
         )
-        self.client.log_artifacts(run_id, str(folder))
+        with tempfile.TemporaryDirectory(dir=self.space.private) as scratch:
+            for name, content in files.items():
+                Path(scratch, name).write_bytes(content)
+            self.client.log_artifacts(run_id, scratch)
 
     def register(self, kind: str, run_id: str, folder: Path) -> int:
         """Log a saved model with the code that runs it, and return its version number."""
@@ -88,13 +100,13 @@ class Registry:
             self.client.set_tag(run_id, name, value)
         self.client.set_terminated(run_id)
 
-    def close_abandoned(self, kind: str, status: str) -> None:
-        """End the runs of broken retrains, and drop versions that never reached the ledger.
+    def close_abandoned(self, kind: str, status: str, flow: str = "retrain") -> None:
+        """End the runs of broken flows, and drop versions that never reached the ledger.
 
-        The caller holds the retrain lock, so none of this workspace's runs is alive.
+        The caller holds that flow's lock, so none of its runs is alive.
         """
         recorded = {entry["run_id"] for entry in self.space.ledger.latest("model")}
-        query = "attributes.status = 'RUNNING' and tags.flow = 'retrain'"
+        query = f"attributes.status = 'RUNNING' and tags.flow = '{flow}'"
         for run in self.client.search_runs([self._get_experiment(kind)], query):
             if (run_id := run.info.run_id) not in recorded:
                 for orphan in self.client.search_model_versions(f"run_id = '{run_id}'"):

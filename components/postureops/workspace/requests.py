@@ -34,9 +34,12 @@ def requesting(space: Workspace, offers: list[Offer], options: ReadOptions) -> I
 
 def read_request(space: Workspace, request: str) -> tuple[list[Offer], ReadOptions]:
     """Leaves out any file that another command has ingested meanwhile."""
-    content, known = json.loads(_get_path(space, request).read_bytes()), list_hashes(space)
-    offers = [Offer(Path(path), sha256) for path, sha256 in content["files"] if sha256 not in known]
-    return offers, override(ReadOptions(), content["options"])
+    content = json.loads(_get_path(space, request).read_bytes())
+    options = override(ReadOptions(), content["options"])
+    known = list_hashes(space, options)
+    return [
+        Offer(Path(path), sha256) for path, sha256 in content["files"] if sha256 not in known
+    ], options
 
 
 def _get_path(space: Workspace, request: str) -> Path:

@@ -25,6 +25,7 @@ class Outcome:
     promoted: bool
     reasons: list[str]
     metrics: dict[str, float] = field(default_factory=dict)
+    report: str | None = None
 
 
 @cache
@@ -50,7 +51,8 @@ class Plan:
         self.profiles, refusers = settings.build_profiles(), list_refusers(space)
         inputs = uses.list_inputs(space, version, kind, self.profiles)
         self.files = [file for file in inputs if file.person not in refusers]
-        self.labels = sum(
+        has_rows = not all(file["table"].endswith("decisions") for file in self.files)
+        self.labels = has_rows * sum(
             f["labels"] for f in self.files if kind == "posture" or f["table"] != "keypoints"
         )
         self.champion, self.position = get_champion(space, kind), space.ledger.get_head()[0]
@@ -77,7 +79,14 @@ class Plan:
         """The outcome, where there is nothing to run."""
         if self.twin and not (self.promote and self.twin.state == "held"):
             reason = f"Nothing has changed since version {self.twin['version']}."
-            return Outcome(self.kind, self.twin["version"], False, [reason], self.twin["metrics"])
+            return Outcome(
+                self.kind,
+                self.twin["version"],
+                False,
+                [reason],
+                self.twin["metrics"],
+                self.twin["report"],
+            )
         return self.refuse_few(self.labels, self.settings.gate.min_labels, "labels")
 
     def refuse_few(self, found: int, needed: int, what: str) -> Outcome | None:

@@ -1,36 +1,40 @@
 """One model's retrain: from a dataset version to a registered, and perhaps promoted, candidate."""
 
+import contextlib
 import json
-import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from importlib.metadata import version as get_library_version
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from postureops import progress
 from postureops.bayes.loop import pick_device
 from postureops.bayes.model import Model
 from postureops.errors import InputError
-from postureops.evaluation import gate, metrics
+from postureops.evaluation import gate
+from postureops.evaluation.metrics import compute_metrics
+from postureops.files import write_atomically
 from postureops.models import plan_training
-from postureops.quality.settings import QualitySettings
+from postureops.presets import build_settings
+from postureops.reports.evaluation import Evidence, list_sections
+from postureops.reports.page import render_page
 from postureops.reports.plots import draw_training
+from postureops.studies.design import Arm
+from postureops.studies.trials import run_trial
 from postureops.tables import is_unbiased
 from postureops.vocabulary import ANSWER
-from postureops.workspace import champions, serving, store, uses
-from postureops.workspace.assessments import build_keypoints
-from postureops.workspace.decisions import complete
+from postureops.workspace import champions, serving
 from postureops.workspace.features import measure_postures
 from postureops.workspace.ledger import Entry
-from postureops.workspace.quality_table import load_quality
+from postureops.workspace.people import get_attributes
 from postureops.workspace.registry import Registry
 from postureops.workspace.retrain_plan import Outcome, Plan
-from postureops.workspace.rows import PROVENANCE, SEALING, select_for
-from postureops.workspace.sealing import find_sealed
+from postureops.workspace.training_table import load_training_table
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "torch")
+_NEW, _KNOWN = "sealed", "known people's latest days"
 
 
 def record_promotion(model: Entry) -> list[Entry]:
@@ -47,102 +51,88 @@ def record_promotion(model: Entry) -> list[Entry]:
 def promote_twin(plan: Plan, twin: Entry, registry: Registry) -> Outcome:
     plan.space.ledger.append(*record_promotion(twin))
     registry.mirror()
-    return Outcome(plan.kind, twin["version"], True, twin["reasons"], twin["metrics"])
+    return Outcome(
+        plan.kind, twin["version"], True, twin["reasons"], twin["metrics"], twin["report"]
+    )
 
 
 class Retraining:
     def __init__(self, plan: Plan, registry: Registry, flow_run: str) -> None:
         self.plan, self.registry, self.flow_run = plan, registry, flow_run
         self.space, self.kind, self.answer = plan.space, plan.kind, ANSWER[plan.kind]
-        self.postures, self.required = pd.DataFrame(), list[str]()
+        self.postures = pd.DataFrame()
+        self.metrics: dict[str, dict[str, float]] = {}
 
     def measure(self) -> None:
         self.postures = measure_postures(self.space, self.plan.files, self.plan.profiles)
 
     def split(self) -> Outcome | None:
         """Load the version and set the sealed rows aside. Returns an outcome if it cannot go on."""
-        plan, policy, settings = (
-            self.plan,
-            self.plan.settings.gate,
-            self.plan.settings.for_model(self.kind),
+        plan, policy = self.plan, self.plan.settings.gate
+        data = self.data = load_training_table(plan, self.postures)
+        self.judged = data.sealed & data.usable & is_unbiased(data.rows)
+        self.truth, self.units = data.rows[self.answer][self.judged], data.units.codes[self.judged]
+        self.training = plan_training(
+            data.rows[~data.sealed], build_settings(self.kind, data.settings), plan.settings.seed
         )
-        decisions = complete(
-            store.read_files(self.space, uses.select(plan.files, f"{self.kind}_decisions"))
-        )
-        if all(file["table"].endswith("decisions") for file in plan.files):
-            return plan.refuse_few(0, policy.min_labels, "labels")
-        if isinstance(settings, QualitySettings):
-            quality = load_quality(self.space, plan.files, decisions, self.postures, plan.settings)
-            settings = replace(settings, indicators=tuple(quality.indicators))
-            self.required = quality.find_required(plan.settings, quality.table["score"].notna())
-            # An incomplete day keeps its score as history, but teaches and proves nothing.
-            complete_days = quality.list_lacking(self.required) == ""
-            table, inputs = quality.table, quality.table.columns.intersection(quality.indicators)
-            table.loc[~complete_days, inputs] = float("nan")
-            measured = table["score"].notna() & table[inputs].notna().any(axis=1)
-        else:
-            rows = store.read_files(self.space, uses.select(plan.files, "keypoints"))
-            table = select_for(build_keypoints(rows, decisions), "posture", plan.profiles)
-            measured = table["label"].notna()
-        self.sealed, self.units = find_sealed(table)
-        self.judged = self.sealed & measured.to_numpy() & is_unbiased(table)
-        self.table = table.drop(columns=[*PROVENANCE, *SEALING])
-        self.learnt = self.table[~self.sealed & measured]
-        self.training = plan_training(self.table[~self.sealed], settings, plan.settings.seed)
-        what = f"unbiased labels on sealed {self.units.level}"
+        what = f"unbiased labels on sealed {data.units.level}"
         too_few = plan.refuse_few(
-            int(measured.sum()), policy.min_labels, "measured rows with a label"
+            int(data.usable.sum()), policy.min_labels, "measured rows with a label"
         )
-        return too_few or plan.refuse_few(int(self.judged.sum()), policy.min_sealed_labels, what)
+        return too_few or plan.refuse_few(len(self.truth), policy.min_sealed_labels, what)
 
     @property
     def stages(self) -> Mapping[str, Callable[[], None]]:
         return {**self.training.stages, "evaluate": self.evaluate, "gate": self.judge}
 
     def start(self) -> None:
-        plan = self.plan
-        tags = {
-            "flow": "retrain",
-            "prefect_flow_run": self.flow_run,
-            "simulated": str(self.space.simulated),
-        }
-        self.device = pick_device(plan.settings.for_model(self.kind).schedule).type
-        parameters = plan.describe() | {"device": self.device}
-        self.run_id = self.registry.start_run(self.kind, plan.version["hash"], parameters, tags)
+        self.device = pick_device(self.plan.settings.for_model(self.kind).schedule).type
+        self.parameters = self.plan.describe() | {"device": self.device}
+        tags = {"flow": "retrain", "prefect_flow_run": self.flow_run}
+        self.run_id = self.registry.start_run(
+            self.kind, f"retrain {self.kind}", self.parameters, tags
+        )
 
     def evaluate(self) -> None:
-        self.truth = self.table[self.answer][self.judged]
         self.out = self._predict(self.training.model)
-        compute = (
-            metrics.compute_class_metrics
-            if self.kind == "posture"
-            else metrics.compute_score_metrics
-        )
-        self.metrics = compute(self.out, self.truth)
+        self.metrics[_NEW] = compute_metrics(self.out, self.truth)
+        if (
+            self.kind == "quality"
+            and self.plan.settings.gate.known_people
+            and self.training.model.fitted.history
+        ):
+            # A second fit, which never saw those days. It informs, and decides nothing.
+            rows, arm = self.data.rows[~self.data.sealed], Arm(_KNOWN, protocol="temporal")
+            with contextlib.suppress(InputError), progress.renamed("Testing on known people"):
+                found = run_trial(
+                    self.kind, rows, arm, self.plan.settings.seed, self.data.settings, {}
+                ).metrics
+                self.metrics[_KNOWN] = {
+                    name: found[name] for name in self.metrics[_NEW] if name in found
+                }
 
     def judge(self) -> None:
-        champion, policy = self.plan.champion, self.plan.settings.gate
+        champion, data = self.plan.champion, self.data
         try:
             theirs = self._predict(serving.load_model(self.space, champion)) if champion else None
         except InputError:  # it reads none of today's indicators, so it sets no bar
             theirs = None
-        trivial, units = (
-            gate.predict_trivially(self.learnt[self.answer]),
-            self.units.codes[self.judged],
+        trivial = gate.predict_trivially(data.rows[self.answer][data.usable & ~data.sealed])
+        verdict = gate.judge(
+            self.out, theirs, trivial, self.truth, self.units, self.plan.settings.gate
         )
-        verdict = gate.judge(self.out, theirs, trivial, self.truth, units, policy)
-        sealed = f"{len(set(units))} sealed {self.units.level}"
+        sealed = f"{len(set(self.units))} sealed {data.units.level}"
         basis = f"Judged on {len(self.truth):,} labels from {sealed}."
         self.verdict = replace(verdict, reasons=[*verdict.reasons, basis])
-        self.metrics |= verdict.figures
 
     def register(self) -> Outcome:
         plan, model, verdict = self.plan, self.training.model, self.verdict
-        self._log_evidence()
+        metrics = self.metrics[_NEW] | verdict.figures
         sha256 = serving.keep_model(self.space, model)
         number = self.registry.register(
             self.kind, self.run_id, champions.get_folder(self.space, sha256)
         )
+        report = self._log_evidence(number, metrics)
         facts: dict[str, Any] = {
             "model": self.kind,
             "version": number,
@@ -154,12 +144,12 @@ class Retraining:
             "baseline": plan.champion and plan.champion["version"],
             "passed": verdict.passed,
             "reasons": verdict.reasons,
-            "metrics": self.metrics,
-            "required_exercises": self.required,
-            "device": self.device,
+            "metrics": metrics,
+            "report": report,
+            "required_exercises": self.data.required_exercises,
             "libraries": {name: get_library_version(name) for name in _LIBRARIES},
             **asdict(model.fitted),
-            **plan.describe(),
+            **self.parameters,
         }
         entry = Entry(
             "model", f"{self.kind}/{number}", "held" if verdict.passed else "refused", facts
@@ -177,30 +167,57 @@ class Retraining:
         held = ["It passed the gate, and --no-promote holds it back."] * (
             verdict.passed and not promoted
         )
-        return Outcome(self.kind, number, promoted, held + verdict.reasons, self.metrics)
+        return Outcome(self.kind, number, promoted, held + verdict.reasons, metrics, report)
 
     def _predict(self, model: Model) -> pd.DataFrame:
-        """Sealed people keep their own earlier scores as history, as they would in daily use."""
-        rows = self.table[self.sealed] if self.kind == "posture" else self.table
-        return model.predict(rows).loc[self.truth.index]
+        """Sealed people keep their own earlier scores as history."""
+        rows = self.data.rows
+        return model.predict(rows[self.data.sealed] if self.kind == "posture" else rows).loc[
+            self.truth.index
+        ]
 
-    def _log_evidence(self) -> None:
-        tables, fitted = dict(self.training.tables), self.training.model.fitted
-        if self.kind == "posture":
-            tables["per_class"] = metrics.compute_per_class(
-                self.out["label"], self.truth
-            ).reset_index(names="class")
-        with tempfile.TemporaryDirectory(dir=self.space.private) as scratch:
-            folder = Path(scratch)
-            for name, table in tables.items():
-                table.to_csv(folder / f"{name}.csv", index=False)
-            (folder / "fitted.json").write_text(json.dumps(asdict(fitted), indent=1))
-            for name, image in draw_training(
-                tables, self.out, self.truth, self.space.simulated
-            ).items():
-                (folder / f"{name}.png").write_bytes(image)
-            figures = dict(self.metrics)
-            if "grid" in tables:
-                chosen = tables["grid"].query("chosen").drop(columns="chosen").iloc[0]
-                figures |= {f"grid_{name}": value for name, value in chosen.items()}
-            self.registry.log(self.run_id, figures, tables["curves"], folder)
+    def _log_evidence(self, number: int, metrics: dict[str, float]) -> str:
+        """Log the figures, tables, plots and report, and return the report's path."""
+        tables, simulated, rows = (
+            self.training.tables,
+            self.space.simulated,
+            self.data.rows[self.judged],
+        )
+        plots = draw_training(tables, self.out, self.truth, simulated)
+        groups = get_attributes(self.space, rows["person"]).combine_first(
+            rows.filter(["group", "exercise", "view"])
+        )
+        provenance = {
+            name: self.parameters[name]
+            for name in ("dataset", "preset", "seed", "code_version", "device")
+        }
+        evidence = Evidence(
+            self.verdict,
+            self.out,
+            self.truth,
+            self.units,
+            groups,
+            self.metrics,
+            tables,
+            plots,
+            provenance | {"MLflow run": self.run_id},
+        )
+        lead = f"It was calibrated on held-out {self.training.model.fitted.split}."
+        page = render_page(
+            f"The {self.kind} model, version {number}", lead, list_sections(evidence), simulated
+        ).encode()
+        files = {
+            f"{name}.csv": table.to_csv(index=False).encode() for name, table in tables.items()
+        }
+        files |= {f"{name}.png": image for name, image in plots.items()}
+        files |= {
+            "report.html": page,
+            "fitted.json": json.dumps(asdict(self.training.model.fitted), indent=1).encode(),
+        }
+        if "grid" in tables:
+            chosen = tables["grid"].query("chosen").drop(columns="chosen").iloc[0]
+            metrics = metrics | {f"grid_{name}": value for name, value in chosen.items()}
+        self.registry.log(self.run_id, metrics, tables["curves"], files)
+        path = f"reports/models/{'simulated-' * simulated}{self.kind}-{number}.html"
+        write_atomically(self.space.root / path, page)
+        return path

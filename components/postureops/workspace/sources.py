@@ -3,13 +3,14 @@
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from postureops.errors import InputError, naming
 from postureops.readers.folders import find_inputs, list_frames
 from postureops.readers.limits import check_bytes, get_byte_limit
+from postureops.readers.options import ReadOptions
 from postureops.vocabulary import INDICATORS
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
@@ -34,24 +35,37 @@ def hash_input(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def list_hashes(space: Workspace) -> set[str]:
-    """What need not be read again. A sheet that named unknown recordings must, once more come."""
-    stored = space.ledger.latest("source", "stored")
+def list_hashes(space: Workspace, options: ReadOptions) -> set[str]:
+    """What need not be read again.
+
+    Another sheet or track of a file must, and so must a sheet that named unknown recordings, once
+    more have come.
+    """
+    stored, wanted = space.ledger.latest("source", "stored"), _list_parts(asdict(options))
     filmed = max((int(entry.key) for entry in stored if entry["table"] == "keypoints"), default=0)
-    return {e["sha256"] for e in stored if not (e["unmatched"] and e["sources_then"] < filmed)}
+    return {
+        entry["sha256"]
+        for entry in stored
+        if not (entry["unmatched"] and entry["sources_then"] < filmed)
+        if not wanted or not (parts := _list_parts(entry["options"])) or parts & wanted
+    }
+
+
+def _list_parts(options: Mapping[str, Any]) -> set[str]:
+    return {*options.get("tracks", ()), (options.get("sheet") or "").casefold()} - {""}
 
 
 def sort_out(
-    space: Workspace, paths: Iterable[Path], manifest: str | None
+    space: Workspace, paths: Iterable[Path], options: ReadOptions
 ) -> tuple[list[Offer], dict[str, str]]:
     """The inputs that are new, and why each of the others is passed over.
 
     A retracted file comes back only if it is named itself, and not with its folder.
     """
-    named, known = list(paths), list_hashes(space)
+    named, known = list(paths), list_hashes(space, options)
     retracted = {entry["sha256"] for entry in space.ledger.latest("source", "retracted")}
     offers, skipped = [], {}
-    for path in find_inputs(named, manifest):
+    for path in find_inputs(named, options.manifest):
         with naming(path):
             sha256 = hash_input(path)
         if sha256 in known:

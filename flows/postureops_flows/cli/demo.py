@@ -53,7 +53,7 @@ def demo(
         "Everything below comes from simulated data, and says nothing of real accuracy.\n",
         *loop.tell_ingest(ingested),
         "",
-        *loop.tell_retrain(trained),
+        *loop.tell_retrain(trained, folder),
         "",
         *loop.tell_score(scored, folder),
         "\nTry next:",

@@ -41,7 +41,7 @@ def describe(value: Any) -> str:
         return ", ".join(map(describe, value))
     if value is None or isinstance(value, bool):
         return "yes" * bool(value)
-    return f"{value:g}" if isinstance(value, float) else printable(str(value))
+    return f"{round(value, 3):.10g}" if isinstance(value, float) else printable(str(value))
 
 
 def show(parts: Shown) -> None:

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 import typer
 
-from postureops.overrides import merge
 from postureops.readers.options import ReadOptions
 from postureops.vocabulary import KINDS
 from postureops_flows.cli import options
@@ -86,9 +85,7 @@ def retrain(
     ] = None,
     preset: options.Preset = None,
     seed: Annotated[int | None, typer.Option(help="By default, the workspace's.")] = None,
-    dataset: Annotated[
-        str | None, typer.Option(help="A version's number or hash; by default the latest.")
-    ] = None,
+    dataset: options.Dataset = None,
     changes: options.Changes = None,
     promote: Annotated[
         bool, typer.Option(help="Whether a candidate that passes becomes champion.")
@@ -98,17 +95,15 @@ def retrain(
     from postureops_flows import jobs
     from postureops_flows.runtime import Orchestrator
 
-    chosen: dict[str, Any] = {kind: {"preset": preset} for kind in KINDS if preset}
-    chosen |= {} if seed is None else {"seed": seed}
     kinds = tuple(kind for kind in KINDS if model in (None, kind))
     with Orchestrator(open_workspace()) as prefect:
         done = jobs.retrain(
-            prefect, kinds, dataset, merge(chosen, options.parse_changes(changes)), promote
+            prefect, kinds, dataset, options.gather_changes(preset, seed, changes), promote
         )
-    return done, list(tell_retrain(done))
+    return done, list(tell_retrain(done, prefect.space.root))
 
 
-def tell_retrain(outcomes: list[dict[str, Any]]) -> Iterator[str]:
+def tell_retrain(outcomes: list[dict[str, Any]], root: Path) -> Iterator[str]:
     if not outcomes:
         yield "There are no labels yet. Ingest some, or run `score` and answer its queue."
     for outcome in outcomes:
@@ -119,6 +114,8 @@ def tell_retrain(outcomes: list[dict[str, Any]]) -> Iterator[str]:
         )
         yield f"{outcome['model']}: {verdict}."
         yield from (f"  {reason}" for reason in outcome["reasons"])
+        if outcome["report"]:
+            yield f"  {root / outcome['report']}"
 
 
 @commands.add("score")

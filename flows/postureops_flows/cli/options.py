@@ -10,6 +10,7 @@ import typer
 
 from postureops.errors import InputError
 from postureops.overrides import merge
+from postureops.vocabulary import KINDS
 
 
 class ModelName(StrEnum):
@@ -18,6 +19,9 @@ class ModelName(StrEnum):
 
 
 Preset = Annotated[str | None, typer.Option(help="`default`, or `paper` for the published recipe.")]
+Dataset = Annotated[
+    str | None, typer.Option(help="A version's number or hash; by default the latest.")
+]
 Changes = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting for this run."),
@@ -40,6 +44,13 @@ def parse_changes(assignments: list[str] | None) -> dict[str, Any]:
             reduce(lambda inner, name: {name: inner}, reversed(key.strip().split(".")), value),
         )
     return changes
+
+
+def gather_changes(
+    preset: str | None, seed: int | None, assignments: list[str] | None
+) -> dict[str, Any]:
+    chosen: dict[str, Any] = {kind: {"preset": preset} for kind in KINDS if preset}
+    return merge(chosen | ({} if seed is None else {"seed": seed}), parse_changes(assignments))
 
 
 def parse_day(text: str | None) -> str | None:

@@ -40,6 +40,7 @@ PARAMETERS = [
         "N[=NAME]",
     ),
     _option("fps", _BODIES, "Frames a second, where frames have no times.", float | None),
+    _option("time_unit", _BODIES, "`ms` or `s`, where the times could be either."),
     _option(
         "image_size", _BODIES, "For coordinates from 0 to 1, such as `1920x1080`.", metavar="WxH"
     ),

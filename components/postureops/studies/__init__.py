@@ -1,0 +1,1 @@
+"""The papers' experiments, as declarations that one runner carries out."""

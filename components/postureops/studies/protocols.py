@@ -1,0 +1,47 @@
+"""Which rows a trial trains on, and which it is tested on. The two never share a label."""
+
+import numpy as np
+import pandas as pd
+
+from postureops.errors import InputError
+from postureops.evaluation.splits import find_units, hold_out
+from postureops.studies.design import Arm
+from postureops.tables import Flags, get_codes, get_days
+
+LATEST_SHARE = 0.2
+SCORED_EVERY = 5
+
+
+def split(table: pd.DataFrame, arm: Arm, seed: int) -> tuple[Flags, Flags]:
+    """Cross-subject tests on a fifth of the people, temporal on everybody's latest days, and mixed
+    on both. Five seeds in a row test on each person once."""
+    strata = get_codes(table, "label") + 1
+    new = hold_out(find_units(table), strata, 5, seed // 5)[seed % 5]
+    test = new
+    if arm.protocol != "cross-subject":
+        test = find_latest(table) | (new & (arm.protocol == "mixed"))
+    train = ~test
+    if arm.shots:
+        shuffled = table["label"][train].sample(frac=1, random_state=seed)
+        train = table.index.isin(shuffled.groupby(shuffled).head(arm.shots).index)
+    return train, test
+
+
+def find_latest(table: pd.DataFrame) -> Flags:
+    """The last fifth of each person's scored days, and everything after them."""
+    days, people = pd.Series(get_days(table)), get_codes(table, "person")
+    scored = days.where(table["score"].notna().to_numpy() & (people >= 0))
+    latest = days > scored.groupby(people).transform("quantile", 1 - LATEST_SHARE, "higher")
+    if not (latest & scored.notna()).any():
+        raise InputError("testing on later days needs people with several scored days")
+    return latest.to_numpy()
+
+
+def hide_answers(table: pd.DataFrame, test: Flags) -> pd.DataFrame:
+    """As in daily use, only one test day in five keeps its score, as history for later ones."""
+    if "score" not in table:
+        return table[test]
+    turn = pd.Series(get_days(table)).groupby(get_codes(table, "person")).rank().to_numpy()
+    return table.assign(
+        score=table["score"].mask(test & (np.nan_to_num(turn, nan=1) % SCORED_EVERY > 0))
+    )

@@ -1,0 +1,109 @@
+"""A study on a workspace's data, as nested MLflow runs and one report. Sealed people stay out."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from postureops import progress
+from postureops.errors import InputError
+from postureops.files import write_atomically
+from postureops.reports.page import render_page
+from postureops.studies.catalogue import STUDIES
+from postureops.studies.design import Arm, Trial
+from postureops.studies.trials import run_trial
+from postureops.workspace.features import measure_postures
+from postureops.workspace.home import Workspace
+from postureops.workspace.ledger import Entry
+from postureops.workspace.registry import Registry
+from postureops.workspace.retrain_plan import plan_retrain
+from postureops.workspace.training_table import load_training_table
+
+
+class Studying:
+    def __init__(
+        self,
+        space: Workspace,
+        name: str,
+        seeds: int,
+        dataset: str | None,
+        changes: Mapping[str, Any] | None,
+    ) -> None:
+        self.space, self.name, self.study = space, name, STUDIES[name]
+        kind = self.study.kind
+        plans = plan_retrain(space, [kind], dataset, changes, promote=False)
+        if not plans or plans[0].labels < plans[0].settings.gate.min_labels:
+            raise InputError(f"{name} needs {kind} labels, and this workspace has too few")
+        (plan,) = plans
+        postures = (
+            measure_postures(space, plan.files, plan.profiles)
+            if kind == "quality"
+            else pd.DataFrame()
+        )
+        data = load_training_table(plan, postures)
+        self.rows, self.base, self.parameters = (
+            data.rows[~data.sealed],
+            data.settings,
+            plan.describe(),
+        )
+        self.last = {
+            key: value for key, value in (changes or {}).get(kind, {}).items() if key == "schedule"
+        }
+        self.seeds = range(plan.settings.seed, plan.settings.seed + seeds)
+        self.registry, self.trials = Registry(space), list[Trial]()
+
+    def start(self, flow_run: str) -> None:
+        tags = {"flow": "study", "prefect_flow_run": flow_run}
+        self.run_id = self.registry.start_run(self.study.kind, self.name, self.parameters, tags)
+
+    def list_trials(self) -> Iterator[tuple[Arm, int]]:
+        for arm in self.study.arms:
+            for seed in self.seeds:
+                progress.report(self.name, len(self.trials), len(self.study.arms) * len(self.seeds))
+                yield arm, seed
+        progress.report(self.name, 1, 1)
+
+    def run(self, arm: Arm, seed: int) -> None:
+        parameters = {"dataset": self.parameters["dataset"], "seed": seed, **vars(arm)}
+        tags = {"flow": "study", "mlflow.parentRunId": self.run_id}
+        run_id = self.registry.start_run(
+            self.study.kind, f"{arm.name}, seed {seed}", parameters, tags
+        )
+        with progress.renamed(None):
+            self.trials.append(
+                run_trial(self.study.kind, self.rows, arm, seed, self.base, self.last)
+            )
+        self.registry.log(run_id, self.trials[-1].metrics, pd.DataFrame(), {})
+        self.registry.finish(run_id, {})
+
+    def report(self) -> dict[str, Any]:
+        study, simulated = self.study, self.space.simulated
+        sections = [
+            section for analyse in study.analyses for section in analyse(self.trials, simulated)
+        ]
+        lead = (
+            f"Study {self.name}, over {len(self.seeds)} seeds, on the {len(self.rows):,} "
+            f"unsealed rows of dataset {self.parameters['dataset']}. MLflow run {self.run_id}."
+        )
+        page = render_page(study.question, lead, sections, simulated).encode()
+        path = f"reports/studies/{'simulated-' * simulated}{self.name}.html"
+        if study.shows_bodies:
+            self.space.ledger.append(Entry("export", path, "written", {}))
+        write_atomically(self.space.root / path, page)
+        self.registry.log(
+            self.run_id, {}, pd.DataFrame(), {} if study.shows_bodies else {"report.html": page}
+        )
+        self.registry.finish(self.run_id, {})
+        tables = {
+            s.title: json.loads(s.table.to_json(orient="records"))
+            for s in sections
+            if s.table is not None
+        }
+        return {
+            "study": self.name,
+            "report": path,
+            "run_id": self.run_id,
+            "simulated": simulated,
+            "tables": tables,
+        }

@@ -1,0 +1,31 @@
+"""The study flow: every arm under every seed, then one report."""
+
+from functools import partial
+from typing import Any
+
+from prefect import flow
+
+from postureops.workspace.home import Workspace
+from postureops.workspace.studying import Studying
+from postureops_flows.tasks import get_run_id, run_task
+
+
+@flow(name="study", persist_result=False)
+def study(
+    workspace: str,
+    name: str,
+    seeds: int = 5,
+    dataset: str | None = None,
+    changes: dict[str, Any] | None = None,
+) -> dict[str, Any]:
+    space = Workspace(workspace)
+    with space.locked("study"):
+        job = run_task("load the dataset", partial(Studying, space, name, seeds, dataset, changes))
+        job.registry.close_abandoned(job.study.kind, "KILLED", "study")
+        try:
+            job.start(get_run_id())
+            for arm, seed in job.list_trials():
+                run_task(f"{arm.name}, seed {seed}", partial(job.run, arm, seed))
+            return run_task("report", job.report)
+        finally:
+            job.registry.close_abandoned(job.study.kind, "FAILED", "study")
