@@ -7,7 +7,7 @@ from postureops.simulation.motion import Performance, simulate_take
 from postureops.simulation.sitting import simulate_stills
 from postureops.simulation.training_log import simulate_days
 
-QUICK = {"schedule": {"min_steps": 120, "max_steps": 120}}
+QUICK = {"small_table": 0, "schedule": {"min_steps": 120, "max_steps": 120}}
 
 
 def name_people(count, first=0):

@@ -1,5 +1,6 @@
 """Fit and load either model."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,10 @@ from postureops.quality.training import QualityTraining
 def plan_training(table: pd.DataFrame, settings: ModelSettings, seed: int) -> Training:
     if not 0 <= seed < 2**32:
         raise InputError(f"the seed must be 0 to {2**32 - 1}, not {seed}")
+    answer = "label" if isinstance(settings, PostureSettings) else "score"
+    if answer in table and table[answer].count() < settings.small_table:
+        # Each member then holds out half as many of the few rows.
+        settings = replace(settings, members=2 * settings.members, small_table=0)
     if isinstance(settings, PostureSettings):
         return PostureTraining(table, settings, seed)
     return QualityTraining(table, settings, seed)

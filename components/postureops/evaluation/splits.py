@@ -63,7 +63,7 @@ def hold_out(units: Units, strata: Ints, members: int, seed: int) -> Flags:
     counts = np.zeros((units.codes.max() + 1, strata.max() + 1), int)
     np.add.at(counts, (units.codes, strata), 1)
     order = np.lexsort((np.random.default_rng(seed).random(len(counts)), counts.argmax(1)))
-    folds = min(max(members, FOLDS), len(counts))
+    folds = min(max(members, FOLDS), 2 * FOLDS, len(counts))
     fold = np.argsort(order) % folds
     return np.asarray(fold[units.codes] == (np.arange(members) % folds)[:, None])
 

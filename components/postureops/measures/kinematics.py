@@ -13,6 +13,7 @@ _ANGLES = {
     "hip_angle": ("shoulder", "hip", "knee"),
     "knee_angle": ("hip", "knee", "ankle"),
 }
+_PATHS = ("shoulder", "elbow", "wrist", "knee", "ankle")
 _STATISTICS = ("low", "median", "high", "range", "spread", "speed", "smoothness")
 
 
@@ -44,11 +45,24 @@ def summarise_motion(motion: Motion) -> dict[str, float]:
         | {n: np.stack([x, x]) for n, x in plain.items()}
     )
     found = compute_mean(_describe(np.stack(list(series.values()))))
-    return {
+    return _describe_paths(motion) | {
         f"{name}_{statistic}": value
         for name, values in zip(series, found.T.tolist(), strict=True)
         for statistic, value in zip(_STATISTICS, values, strict=True)
         if name not in signed or statistic in _STATISTICS[3:]
+    }
+
+
+def _describe_paths(motion: Motion) -> dict[str, float]:
+    """How far each pair of joints travels in a second, and how jerkily, about the pelvis."""
+    pelvis = motion.centre("hip")
+    steps = np.diff(np.stack([motion.pair(part) - pelvis * (part != "ankle") for part in _PATHS]))
+    travel, change = (compute_mean(compute_mean(get_length(x))) for x in (steps, np.diff(steps)))
+    found = {"travel": travel * RATE, "jerkiness": change / (travel + 1e-9)}
+    return {
+        f"{part}_{name}": value
+        for name, x in found.items()
+        for part, value in zip(_PATHS, x.tolist(), strict=True)
     }
 
 

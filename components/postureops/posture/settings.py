@@ -1,11 +1,11 @@
 """MSBN-SPose's settings and its two presets."""
 
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 from postureops.bayes.schedule import Schedule
 from postureops.evaluation.policy import Abstention
-from postureops.overrides import Amount, Share, Size
+from postureops.overrides import Amount, Between, Share, Size
 
 Stream = Literal["whole body", "upper body", "lower body", "face", "geometry"]
 Measure = Literal[
@@ -40,9 +40,9 @@ RULES = (
 class Jitter:
     """Rotation is in degrees, noise in torso lengths, and dropouts are chances."""
 
-    rotation: Amount = 6.0
+    rotation: Amount = 4.0
     stretch: Amount = 0.08
-    noise: Amount = 0.02
+    noise: Amount = 0.045
     joint_dropout: Share = 0.02
     region_dropout: Share = 0.05
     mirror: Share = 0.3
@@ -57,13 +57,14 @@ class PostureSettings:
     body_embedding: Size = 48
     region_embedding: Size = 48
     directions: bool = True
-    dropout: Share = 0.1
+    dropout: Share = 0.25
     mc_dropout: bool = True
     members: Size = 5
+    small_table: Annotated[int, Between(0)] = 2000  # under this many labels, twice the members
     draws: Size = 4
     rho: float = -5.0
     kl_weight: Amount = 0.01
-    branch_weight: Amount = 0.1
+    branch_weight: Amount = 0.03
     alignment_weight: Amount = 0.0
     training_lambda: Amount = 0.0
     balance_classes: bool = False
@@ -86,6 +87,7 @@ PRESETS = {
         directions=False,
         dropout=0.3,
         members=1,
+        small_table=0,
         draws=30,
         rho=-3.0,
         kl_weight=0.1,

@@ -89,7 +89,8 @@ class QualityModel(Model):
         """The predictive mean and its uncalibrated sigma (eq. 15 and 16), in points.
 
         `shares` (members, all rows) says how much each member counts; by default, equally.
-        Sigma leaves out the members' disagreement, which calibration by one member cannot see.
+        Sigma is the members' geometric mean, without their disagreement, so that it is like the
+        sigma of the one member that calibrates each row.
         """
         parts = []
         for part in rows.split(_CHUNK):
@@ -97,7 +98,7 @@ class QualityModel(Model):
             weights = 1 / len(score) if shares is None else shares[:, part]
             mean = (weights * score.mean(1)).sum(0)
             drawn = (score - score.mean(1, keepdim=True)).square()
-            variance = (weights * (drawn + noise.square()).mean(1)).sum(0)
+            variance = (weights * (drawn + noise.square()).mean(1).log()).sum(0).exp()
             parts.append(torch.stack([mean, variance.sqrt()]))
         centre, spread = self.network.scaler.score.tolist()
         mean_points, sigma_points = torch.cat(parts, 1).double().numpy() * spread

@@ -27,14 +27,15 @@ class QualitySettings:
     scaling: Literal["robust", "min_max"] = "robust"
     noise: Literal["per_row", "constant"] = "per_row"
     input_dropout: Share = 0.25
-    members: Size = 10
+    members: Size = 5
+    small_table: Annotated[int, Between(0)] = 2000  # under this many labels, twice the members
     draws: Size = 2
     rho: float = -4.0
     prior_sigma: Annotated[float, Between(1e-3)] = 0.2
     kl_weight: Amount = 0.1
     min_indicators_share: Share = 0.5
     abstention: Abstention = field(default_factory=Abstention)
-    schedule: Schedule = Schedule(20, 256, 1e-2, min_steps=300, max_steps=700)
+    schedule: Schedule = Schedule(20, 256, 1e-2, min_steps=300, max_steps=800)
 
 
 PRESETS = {
@@ -52,6 +53,7 @@ PRESETS = {
         noise="constant",
         input_dropout=0.0,
         members=1,
+        small_table=0,
         draws=100,
         rho=-3.0,
         prior_sigma=1.0,

@@ -23,11 +23,12 @@ _POINT = {
 }
 _ONE_STREAM = {"streams": ["whole body"]}
 _CNN = {"encoder": "convolution", "channels": 48}
-_SINGLE = {"members": 1, "steps": 6, "schedule": {"keep_best": True}}
+_ALONE = {"members": 1, "small_table": 0, "schedule": {"keep_best": True}}
+_SINGLE = _ALONE | {"steps": 6}
 _GRU = Arm("MC-dropout GRU", _SINGLE, "mc-gru")
 _QUALITY_ARMS = (
     _LNNBI,
-    Arm("LNNBI, one member", {"members": 1, "schedule": {"keep_best": True}}),
+    Arm("LNNBI, one member", _ALONE),
     Arm("LSTM", _SINGLE, "lstm"),
     _GRU,
     Arm("graph network", _SINGLE, "graph"),
