@@ -65,7 +65,7 @@ def fill_in(reading: Reading, description: Description, options: ReadOptions) ->
     stated = {name: getattr(options, name) for name in FACTS} | matched
     stated["date"] = stated["date"] or reading.recorded
     empty, filled = pd.Series(index=rows.index, dtype="str"), {}
-    for name in FACTS if reading.table == "keypoints" else set(FACTS) - {"label"}:
+    for name in (n for n in FACTS if n != "label" or reading.table == "keypoints"):
         if stated[name] or any(name in row for row in description.listed):
             said = {
                 row.get("track", ""): _check(name, row.get(name, stated[name]), options)
