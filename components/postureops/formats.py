@@ -8,6 +8,6 @@ VERSIONS = {"settings": 1, "ledger entry": 1, "table": 1, "model": 1}
 def check_format(kind: str, found: object, where: object) -> None:
     if found != VERSIONS[kind]:
         raise InputError(
-            f"{where} has {kind} format {found}, and this postureops reads format "
+            f"{where} has {kind} format {found!r}, and this postureops reads format "
             f"{VERSIONS[kind]}. If a newer release wrote it, upgrade postureops."
         )

@@ -4,6 +4,7 @@ from helpers import make_days, name_people
 from postureops.workspace.retrain_plan import plan_retrain
 
 ROSTER = "Name;Aliases;Class;Sex;Consent to training\nAna Ruiz;Ana|A. Ruiz;7B;f;Yes\nBen;;7B;m;\n"
+ROSTER += "Total;;;;1\n"
 DAYS = "person,date,sae\n{},2026-01-05,60\n{},2026-01-06,70\n"
 
 

@@ -59,6 +59,7 @@ SAVED = {
     "an index column": "," + CLEAN.replace("Zoë", "0,Zoë").replace("007", "1,007"),
     "units, totals and notes": CLEAN.replace("Zoë", ",,points,au\nZoë")
     + "Total,,71.5,1203.25\nEnd of list\n",
+    "decomposed accents": CLEAN.replace("ë", "e\u0308"),
     "wide digits": CLEAN.replace("71.5", "\uff17\uff11.5"),
     "day first": with_dates("02/01/2026", "13/01/2026"),
     "month first": with_dates("1/2/26", "1/13/26"),

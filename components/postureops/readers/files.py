@@ -1,5 +1,6 @@
 """Read any supported file. Its structure says what it is, not its name."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -96,9 +97,7 @@ def _read_format(path: Path, options: ReadOptions) -> Reading:
     start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if head.startswith(b"\x93NUMPY"):
         return read_npy(path, options)
-    if start.startswith((b"{", b"[")) and (
-        path.suffix.lower() != ".csv" or start[1:].lstrip()[:1] in b'{["'
-    ):
+    if path.suffix.lower() == ".json" or re.match(rb'[{[]\s*[{["]', start):
         return read_json(path, options)
     if start.startswith(b"PathFileType"):
         return read_trc(path, options)

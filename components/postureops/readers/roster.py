@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from postureops.errors import InputError
-from postureops.readers.cells import clean_text
+from postureops.readers.cells import SUMMARY, clean_text
 from postureops.readers.headers import name_columns
 from postureops.readers.spreadsheet import read_sheet
 from postureops.tables import IDENTIFIER
@@ -31,6 +31,9 @@ def read_roster(path: Path, sheet_name: str | None = None) -> list[Listing]:
     if "person" not in names or sheet.cells.empty:
         raise InputError("a roster needs a `name` or `person` column, and a row for each person")
     cells = sheet.cells.set_axis(names, axis=1).apply(clean_text).fillna("")
+    cells = cells[
+        [not (SUMMARY.fullmatch(name) or re.fullmatch(r"\W+", name)) for name in cells["person"]]
+    ]
     consents = [name for name in names if _CONSENT.fullmatch(name)]
     if len(consents) != 1 and any("consent" in name for name in names):
         raise InputError("call the one column that gives consent to training `training consent`")

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from postureops.errors import InputError
-from postureops.readers.cells import clean_text
+from postureops.readers.cells import SUMMARY, clean_text
 from postureops.readers.dates import parse_dates
 from postureops.readers.headers import MILLISECONDS, name_columns, to_plain
 from postureops.readers.numbers import parse_numbers
@@ -18,9 +18,6 @@ from postureops.skeleton.names import squash
 from postureops.tables import IDENTIFIER, unify_terms
 from postureops.vocabulary import INDICATORS, TEXT_COLUMNS, Table
 
-_SUMMARY = re.compile(
-    r"(grand |class |group )?(totals?|sum|mean|average|avg|median)\W*", re.IGNORECASE
-)
 _MAX_SUMMARIES = 4
 _ONLY_KEYPOINTS = ("label", "track", "frame", "time")
 
@@ -93,7 +90,7 @@ def _drop_remarks(cells: pd.DataFrame) -> pd.DataFrame:
             and name == cells.columns[0]
             and not re.fullmatch(r"[\d\s.,+-]+", first)
         )
-        if (is_note or _SUMMARY.fullmatch(first)) and (cells[name] == cells[name][row]).sum() == 1:
+        if (is_note or SUMMARY.fullmatch(first)) and (cells[name] == cells[name][row]).sum() == 1:
             dropped.append(row)
     top = cells.iloc[0].dropna().astype(str).str.strip()
     if (

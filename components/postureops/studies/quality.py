@@ -99,8 +99,8 @@ def relate_indicators(trials: list[Trial], simulated: bool) -> Iterator[Section]
     rows, names = _pool(trials), list(model.fitted.indicators)
     values = np.concatenate([get_numbers(trial.rows, names) for trial in trials])
     for target, title in (
-        ("truth", "the instructors' score"),
-        ("error", "the model's absolute error"),
+        ("truth", "the score"),
+        ("error", "the absolute error"),
     ):
         found = [
             compute_correlation(x, rows[target].to_numpy(float), np.asarray(rows["unit"]), DRAWS)
