@@ -65,9 +65,9 @@ def test_scrambled_and_wrong_unit_bodies_abstain(posture_model):
     points = np.random.default_rng(0).permuted(np.ascontiguousarray(new).view(complex), axis=1)
     scrambled = new.assign(**dict(zip(new, points.view(float).T, strict=True)))
     assert posture_model.predict(scrambled).abstain.mean() >= 0.95
-    assert (
-        posture_model.predict(new.assign(**new.filter(regex="_y$") / 1000)).abstain.mean() >= 0.95
-    )
+    for axis in "xy":
+        squashed = new.assign(**new.filter(regex=f"_{axis}$") / 1000)
+        assert posture_model.predict(squashed).abstain.mean() >= 0.95
 
 
 @pytest.mark.parametrize("factor", [0.01, 10])

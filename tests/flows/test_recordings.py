@@ -41,7 +41,7 @@ def test_recordings_and_a_sheet_train_a_model_that_wants_every_exercise(site):
     )
     assert done["files"][0]["agreement"]["icc"] > 0.97
     assert site.run("data", "agreement")["scores"] == done["files"][0]["agreement"]
-    assert list(site.retrain()) == ["quality"]
+    assert [outcome["model"] for outcome in site.run("retrain")] == ["quality"]
     assert site.run("status")["champions"]["quality"]["metrics"]["mae"] < 6
 
     site.space.remember("review", "spot_checks", 0)

@@ -21,6 +21,7 @@ from postureops.tables import Floats, count_restarts, get_numbers
 from postureops.vocabulary import INDICATORS
 
 KEYS = ("person", "date", "recording", "track", "exercise")
+_WORDS = ["view", "no_breathing"]
 NEEDS_TIME = "its frames have no times, which the indicators need; give --fps"
 
 
@@ -52,7 +53,7 @@ def measure_takes(keypoints: pd.DataFrame, profiles: Profiles, kept: list[str]) 
     codes = facts.groupby(
         list(facts.filter([*KEYS, "still", "view"]).columns), dropna=False, sort=False
     ).ngroup()
-    groups = list(codes.groupby(codes).indices.values())
+    groups = _list_groups(codes.to_numpy())
     facts, measured = facts.iloc[[rows[0] for rows in groups]].reset_index(drop=True), []
     for rows, fact in zip(groups, facts.to_dict("records"), strict=True):
         measured.append(
@@ -61,7 +62,10 @@ def measure_takes(keypoints: pd.DataFrame, profiles: Profiles, kept: list[str]) 
             )
         )
         progress.report("Measuring indicators", len(measured), len(groups))
-    return pd.concat([facts.drop(columns="view"), pd.DataFrame(measured)], axis=1)
+    words = pd.DataFrame([{key: row.pop(key) for key in _WORDS} for row in measured])
+    numbers = np.array([list(row.values()) for row in measured], float)
+    found = pd.DataFrame(numbers, columns=list(measured[0])) if measured else pd.DataFrame()
+    return pd.concat([facts.drop(columns="view"), words, found], axis=1)
 
 
 def merge_views(takes: pd.DataFrame, keys: list[str], profiles: Profiles) -> pd.DataFrame:
@@ -71,25 +75,22 @@ def merge_views(takes: pd.DataFrame, keys: list[str], profiles: Profiles) -> pd.
     split = list(takes.columns).index("view")
     facts, found = (
         takes.iloc[:, :split],
-        takes.iloc[:, split:].drop(columns=["view", "no_breathing"]),
+        takes.iloc[:, split:].drop(columns=_WORDS),
     )
     codes = takes.groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
-    values = found.to_numpy(float)
+    names, values = found.columns.tolist(), found.to_numpy(float)
     weights = ~np.isnan(values) * (found["body_visibility"].to_numpy()[:, None] + 1e-6)
-    totals, sums = (
-        pd.DataFrame(x, columns=found.columns).groupby(codes).sum()
-        for x in (values * weights, weights)
-    )
-    merged, graded = totals / sums, []
+    totals, sums = np.zeros((2, codes.max() + 1, len(names)))
+    np.add.at(totals, codes, np.nan_to_num(values) * weights)
+    np.add.at(sums, codes, weights)
+    merged, graded = totals / np.where(sums, sums, np.nan), []
     views, excuses = takes["view"].to_numpy(), takes["no_breathing"].to_numpy()
-    groups = list(pd.Series(codes).groupby(codes).indices.values())
+    groups = _list_groups(codes)
     facts = facts.iloc[[rows[0] for rows in groups]].reset_index(drop=True)
     for rows, means, exercise in zip(
-        groups, merged.to_numpy().tolist(), facts.get("exercise", facts.index), strict=True
+        groups, merged.tolist(), facts.get("exercise", facts.index), strict=True
     ):
-        scores, feedback = grade(
-            dict(zip(found.columns.tolist(), means, strict=True)), profiles.get(exercise)
-        )
+        scores, feedback = grade(dict(zip(names, means, strict=True)), profiles.get(exercise))
         needs = NEEDS | {"brc": excuses[rows[0]]}
         graded.append(
             {
@@ -101,7 +102,12 @@ def merge_views(takes: pd.DataFrame, keys: list[str], profiles: Profiles) -> pd.
                 ),
             }
         )
-    return pd.concat([facts, pd.DataFrame(graded), merged], axis=1)
+    return pd.concat([facts, pd.DataFrame(graded), pd.DataFrame(merged, columns=names)], axis=1)
+
+
+def _list_groups(codes: np.ndarray) -> list[np.ndarray]:
+    """The rows of each code, in order."""
+    return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum())[:-1]
 
 
 def _read_points(keypoints: pd.DataFrame) -> Floats:

@@ -17,10 +17,11 @@ from postureops.posture.rules import describe_rule, fire_rules, measure_rules
 from postureops.posture.settings import PostureSettings, Rule
 from postureops.skeleton.joints import JOINTS
 from postureops.skeleton.normalise import normalise
-from postureops.tables import Floats, Ints
+from postureops.tables import Flags, Floats, Ints
 
 CHUNK = 1024
 _MIN_JOINTS = 3
+_FLAT = 0.02
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class PostureModel(Model):
         needed = max(_MIN_JOINTS, self.settings.min_joints_share * fitted.usual_joints)
         causes = name_causes(
             joints[..., 0].isfinite().sum(1).numpy() < needed,
-            distance > self.network.familiarity.limit.item(),
+            (distance > self.network.familiarity.limit.item()) | _is_flat(joints.numpy()),
             1 - confidence > fitted.threshold,
         )
         reasons = self._explain(causes.tolist(), verdict, logits.argmax(1), weights)
@@ -142,3 +143,9 @@ class PostureModel(Model):
                 f"{cause} {rule}; the network {network}. {form % tuple(shares)}".lstrip()
             )
         return reasons
+
+
+def _is_flat(joints: np.ndarray) -> Flags:
+    """No body is a line, even from the side; its axes must have different units."""
+    width, height = (np.fmax.reduce(joints, 1) - np.fmin.reduce(joints, 1)).T
+    return np.asarray(np.minimum(width, height) < _FLAT * np.maximum(width, height))

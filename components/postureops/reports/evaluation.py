@@ -37,9 +37,12 @@ def list_sections(evidence: Evidence) -> Iterator[Section]:
     yield Section(
         f"The gate {'passed' if verdict.passed else 'refused'} it", tuple(verdict.reasons)
     )
+    notes = ["Here each row counts the same; in the gate, each person does."]
+    if len(evidence.metrics) > 1:
+        notes.append("Sealed people keep all their earlier scores; known people, one in five.")
     yield Section(
         "Metrics",
-        ("Here each row counts the same; in the gate, each person does.",),
+        tuple(notes),
         pd.DataFrame(evidence.metrics).reset_index(names="metric"),
     )
     yield Section("Does it know when it is wrong?", images=pick("reliability", "risk"))
