@@ -32,6 +32,7 @@ from postureops.vocabulary import fold_term
 
 MAX_INDICATORS = 1000
 _WATCHED_ROWS = 4096
+_NOTICEABLE = 0.02
 _BEND = 0.4  # in noises; the loss is absolute error beyond it
 
 
@@ -59,6 +60,9 @@ class QualityObjective:
         window = window._replace(
             now=window.now.masked_fill(torch.rand_like(window.now) < chance, torch.nan)
         )
+        if self.dropout > _NOTICEABLE:  # or it would learn to know people by their earlier days
+            hidden = torch.rand_like(window.past) < 2 * self.dropout
+            window = window._replace(past=window.past.masked_fill(hidden, torch.nan))
         kl = self.settings.kl_weight * sum_kl(self.network) / self.labels
         return average_rows(self._compute_misfit(window, rows), self.training[:, rows]) + kl
 
