@@ -12,6 +12,14 @@ class InputError(PostureopsError, ValueError):
     """A file, table, setting or argument cannot be used. Nothing was changed."""
 
 
+class UnknownError(InputError):
+    """There is no such thing, or none that this user may see."""
+
+
+class ConflictError(InputError):
+    """It could have been done, but something has happened since."""
+
+
 class DivergenceError(PostureopsError):
     """Training ran off to infinity."""
 

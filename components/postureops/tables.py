@@ -8,7 +8,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from postureops.errors import InputError
-from postureops.vocabulary import BIASED_ORIGINS, RESERVED_COLUMNS, UNBIASED_ORIGINS, fold_term
+from postureops.vocabulary import (
+    BIASED_ORIGINS,
+    RESERVED_COLUMNS,
+    UNBIASED_ORIGINS,
+    fold_term,
+    to_plain,
+)
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -98,7 +104,7 @@ def find_indicators(table: pd.DataFrame) -> list[str]:
         for name in table.select_dtypes(["number", "bool"])
         if isinstance(name, str) and name not in RESERVED_COLUMNS
         if not any(
-            rule.fullmatch(_plain(name)) for rule in (IDENTIFIER, RATER_COLUMN, _NOT_AN_INPUT)
+            rule.fullmatch(to_plain(name)) for rule in (IDENTIFIER, RATER_COLUMN, _NOT_AN_INPUT)
         )
     ]
     return drop_giveaways(table, names)
@@ -112,10 +118,6 @@ def drop_giveaways(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
     with np.errstate(all="ignore"):  # a constant column has no correlation
         alike = both[list(names)].corrwith(both["score"], min_periods=_GIVEAWAY_EVIDENCE)
     return [name for name in names if not abs(alike[name]) > _GIVEAWAY_CORRELATION]
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"\W+", "_", name.lower()).strip("_")
 
 
 def count_restarts(rows: pd.DataFrame, keys: list[str], steps: pd.Series) -> pd.Series:

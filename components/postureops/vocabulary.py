@@ -10,10 +10,15 @@ KINDS: tuple[Kind, ...] = ("posture", "quality")
 Table = Literal["keypoints", "quality"]
 ANSWER: dict[Kind, str] = {"posture": "label", "quality": "score"}
 
-INDICATORS = ("sae", "sgsp", "cme", "ppn", "lbjas", "ffwd", "brc")
+INDICATOR_NAMES = {
+    "sae": "Spine", "sgsp": "Shoulders", "cme": "Core", "ppn": "Pelvis",
+    "lbjas": "Knees", "ffwd": "Feet", "brc": "Breathing",
+}  # fmt: skip
+INDICATORS = tuple(INDICATOR_NAMES)
 TEXT_COLUMNS = (
     "person", "recording", "track", "exercise", "view", "group", "rater", "label", "origin",
 )  # fmt: skip
+MAX_TEXT = 200
 RESERVED_COLUMNS = (*TEXT_COLUMNS, "date", "frame", "time", "score", "simulated")
 
 # Rows that were labelled for being hard train a model, but would bias its evaluation.
@@ -32,6 +37,11 @@ def fold_name(name: str) -> str:
 def fold_term(term: str) -> str:
     """Like `fold_name`, for classes and exercises: `Head down` is `HeadDown`."""
     return re.sub(r"[ _]|\.$|(?<=[^\W\d])-(?=[^\W\d])", "", fold_name(term))
+
+
+def to_plain(name: str) -> str:
+    """`Sleep Quality` is `sleep_quality`."""
+    return re.sub(r"[\W_]+", "_", fold_name(name)).strip("_")
 
 
 def to_band(score: float) -> str:

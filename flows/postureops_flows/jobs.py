@@ -3,8 +3,8 @@
 Each looks in the ledger first, and starts Prefect only where there is work to do.
 """
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,33 +14,48 @@ from postureops.workspace import versions
 from postureops.workspace.exports import export_results
 from postureops.workspace.home import Workspace
 from postureops.workspace.people import list_people
-from postureops.workspace.requests import requesting
+from postureops.workspace.requests import Request, requesting
 from postureops.workspace.retrain_plan import plan_retrain
 from postureops.workspace.score_plan import plan_scoring, to_days
-from postureops.workspace.sources import sort_out
+from postureops.workspace.sources import list_offers, sort_out
 from postureops_flows.runtime import Orchestrator
 
 _COUNTS = ("accepted", "quarantined", "unchanged", "corrections")
 
 
-def ingest(prefect: Orchestrator, paths: Iterable[Path], options: ReadOptions) -> dict[str, Any]:
+def ingest(prefect: Orchestrator, paths: Sequence[Path], options: ReadOptions) -> dict[str, Any]:
+    return take_in(prefect, Request(list_offers(paths, options)), paths)
+
+
+def take_in(prefect: Orchestrator, request: Request, named: Sequence[Path] = ()) -> dict[str, Any]:
     space = prefect.space
-    offers, skipped = sort_out(space, paths, options)
-    files: list[dict[str, Any]] = []
+    offers, skipped = sort_out(space, request.offers, set(named))
+    files, refused = list[dict[str, Any]](), dict[str, str]()
     if offers or space.staging.exists():  # the flow rolls back what a killed one left
         prefect.start()
         from postureops_flows.ingest import ingest as flow
 
-        with requesting(space, offers, options) as request:
-            files = prefect.run(flow, request=request)
-    version = versions.find_version(space, None)
-    shown = ("source", "name", "table", "format", *_COUNTS, "ignored", "not_inputs", "agreement")
+        with requesting(space, replace(request, offers=offers)) as name:
+            files, refused = prefect.run(flow, request=name)
+    version = versions.get_current(space)
+    shown = (
+        "source",
+        "name",
+        "path",
+        "table",
+        "format",
+        *_COUNTS,
+        "ignored",
+        "not_inputs",
+        "agreement",
+    )
     return {
-        "dataset": version["hash"],
-        "version": version["number"],
+        "dataset": version and version["hash"],
+        "version": version and version["number"],
         **{name: sum(file[name] for file in files) for name in _COUNTS},
         "files": [{name: file[name] for name in shown} for file in files],
         "skipped": skipped,
+        "refused": refused,
         "held": [person["name"] for person in list_people(space) if person["status"] == "held"],
     }
 

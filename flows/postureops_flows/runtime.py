@@ -5,7 +5,6 @@ import secrets
 import shutil
 import socket
 import subprocess
-import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TypeVar
@@ -13,11 +12,12 @@ from typing import TypeVar
 from postureops import progress
 from postureops.errors import PostureopsError
 from postureops.workspace.home import Workspace, to_sqlite_url
+from postureops_flows import tether
 
 T = TypeVar("T")
-
 _START_SECONDS, _REPLY_SECONDS = 180, 10
 _LOGGING = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}  # runs keep their logs in Prefect
+_URL, _PASSWORD = "PREFECT_API_URL", "PREFECT_API_AUTH_STRING"
 # A command's own server has no schedules, workers or automations to look after.
 _IDLE_SERVICES = (
     "CANCELLATION_CLEANUP", "CLEANUP_RECONCILER", "FOREMAN", "LATE_RUNS", "PAUSE_EXPIRATIONS",
@@ -26,7 +26,7 @@ _IDLE_SERVICES = (
 
 
 class Orchestrator(ExitStack):
-    """Runs flows against `PREFECT_API_URL`, the workspace's setting, or a server of its own.
+    """Runs flows against `PREFECT_API_URL`, the setting, `up`'s server, or else one of its own.
 
     `start` returns at once, so that the server boots while the command imports its libraries.
     """
@@ -34,64 +34,73 @@ class Orchestrator(ExitStack):
     def __init__(self, space: Workspace) -> None:
         super().__init__()
         self.space, self.home = space, space.private / "prefect"
-        self.url = ""
+        self.profile = space.private / "prefect.env"  # how to reach the server of `up`
+        self.url = os.environ.get(_URL) or space.settings.services.prefect
         self.server: subprocess.Popen[bytes] | None = None
         self.booting = self.enter_context(ExitStack())
 
     def start(self) -> None:
         """Call before importing Prefect, which reads its settings once."""
+        if not self.url and self.profile.exists() and self.space.is_locked("prefect-server"):
+            os.environ.update(self.read_profile())
+            self.url = os.environ[_URL]
         if not self.url:
-            self.url = os.environ.get("PREFECT_API_URL") or self.space.settings.services.prefect
-            os.environ.update(_LOGGING, PREFECT_HOME=str(self.home))
-            self.url = os.environ["PREFECT_API_URL"] = self.url or self._spawn()
-            self.home.mkdir(exist_ok=True)
+            with socket.create_server(("127.0.0.1", 0)) as listener:
+                self.claim(listener, f"postureops:{secrets.token_hex(16)}")
+                self.server = self.enter_context(self.spawn(listener, lasting=False))
+        os.environ.update(_LOGGING, PREFECT_HOME=str(self.home), PREFECT_API_URL=self.url)
+        self.home.mkdir(exist_ok=True)
 
     def run(self, flow: Callable[..., T], **parameters: object) -> T:
-        from postureops_flows.tasks import check_server, run_flow
+        from postureops_flows.tasks import run_flow
+
+        self.connect()
+        return run_flow(flow, workspace=str(self.space.root), **parameters)
+
+    def connect(self) -> None:
+        from postureops_flows.tasks import check_server
 
         with progress.step("Connecting to Prefect"):
-            if problem := check_server(_START_SECONDS if self.server else _REPLY_SECONDS):
+            is_near = self.url.startswith("http://127.0.0.1:")
+            if problem := check_server(_START_SECONDS if is_near else _REPLY_SECONDS):
                 where = f"; see {self.home / 'server.log'}" if self.server else f" at {self.url}"
                 raise PostureopsError(f"the Prefect server does not answer ({problem}){where}")
         if self.server:
             (self.home / "ready").touch()
         self.booting.close()
-        return run_flow(flow, workspace=str(self.space.root), **parameters)
 
-    def _spawn(self) -> str:
+    def read_profile(self) -> dict[str, str]:
+        lines = self.profile.read_text().splitlines() if self.profile.exists() else []
+        return dict(line.removeprefix("export ").split("=", 1) for line in lines)
+
+    def claim(self, listener: socket.socket, password: str) -> None:
         """Two servers must not create the database at once, and a killed one may leave half."""
         self.booting.enter_context(self.space.locked("prefect"))
         if not (self.home / "ready").exists():
             shutil.rmtree(self.home, ignore_errors=True)
         self.home.mkdir(exist_ok=True)
-        os.environ["PREFECT_API_AUTH_STRING"] = password = f"postureops:{secrets.token_hex(16)}"
-        environment = os.environ | {
-            f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "false" for name in _IDLE_SERVICES
-        }
-        environment |= {
-            "PREFECT_SERVER_API_AUTH_STRING": password,
-            "PREFECT_SERVER_UI_ENABLED": "false",
-            "PREFECT_SERVER_DATABASE_CONNECTION_URL": to_sqlite_url(
-                self.home / "prefect.db", "sqlite+aiosqlite"
-            ),
-        }
-        os.environ["no_proxy"] = (
-            f"127.0.0.1,{os.environ.get('no_proxy') or os.environ.get('NO_PROXY', '')}"
+        self.url, os.environ[_PASSWORD] = (
+            f"http://127.0.0.1:{listener.getsockname()[1]}/api",
+            password,
         )
-        with (
-            socket.create_server(("127.0.0.1", 0)) as listener,
-            (self.home / "server.log").open("wb") as log,
-        ):
-            command = [
-                sys.executable,
-                "-P",
-                "-m",
-                "postureops_flows.server",
-                str(listener.fileno()),
-            ]
-            server = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=environment,
-                pass_fds=[listener.fileno()], start_new_session=True,
-            )  # fmt: skip
-            self.server = self.enter_context(server)
-            return f"http://127.0.0.1:{listener.getsockname()[1]}/api"
+        bypassed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+        os.environ["no_proxy"] = f"127.0.0.1,{bypassed}"
+
+    def spawn(self, listener: socket.socket, lasting: bool) -> "subprocess.Popen[bytes]":
+        """A lasting server has its UI and its schedules."""
+        settings = {
+            "API_AUTH_STRING": os.environ[_PASSWORD],
+            "DATABASE_CONNECTION_URL": to_sqlite_url(self.home / "prefect.db", "sqlite+aiosqlite"),
+            "UI_ENABLED": str(lasting),
+            "UI_API_URL": "/api",
+            "UI_STATIC_DIRECTORY": str(self.home / "ui"),
+            "UI_SHOW_PROMOTIONAL_CONTENT": "false",
+            **{f"SERVICES_{name}_ENABLED": "false" for name in _IDLE_SERVICES if not lasting},
+        }
+        environment = os.environ | {
+            f"PREFECT_SERVER_{name}": value for name, value in settings.items()
+        }
+        environment["PREFECT_HOME"] = str(self.home)
+        return tether.spawn(
+            ["postureops_flows.server"], self.home / "server.log", environment, listener
+        )

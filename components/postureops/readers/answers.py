@@ -4,9 +4,9 @@ import math
 from pathlib import Path
 
 from postureops.errors import InputError
-from postureops.readers.headers import to_plain
 from postureops.readers.numbers import parse_numbers
 from postureops.readers.spreadsheet import read_sheet
+from postureops.vocabulary import to_plain
 
 
 def read_answers(path: Path) -> list[tuple[int, float | None, str | None, str]]:

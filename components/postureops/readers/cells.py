@@ -8,8 +8,8 @@ import pandas as pd
 
 from postureops.errors import InputError
 from postureops.readers.numbers import EMPTY
+from postureops.vocabulary import MAX_TEXT
 
-MAX_TEXT = 200
 SUMMARY = re.compile(
     r"(grand |class |group )?(totals?|sum|mean|average|avg|median)\W*", re.IGNORECASE
 )

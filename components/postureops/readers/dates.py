@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
@@ -74,3 +75,10 @@ def _parse_words(text: str) -> date | None:
     except (ValueError, OverflowError):
         return None
     return days.pop() if len(days) == 1 else None
+
+
+def to_day(moment: str, timezone: str | None) -> str:
+    """A moment with an offset falls on a date of that time zone, or else of this machine's."""
+    when = datetime.fromisoformat(moment)
+    local = when.astimezone(ZoneInfo(timezone) if timezone else None) if when.tzinfo else when
+    return local.date().isoformat()

@@ -1,6 +1,7 @@
 """Read any supported file. Its structure says what it is, not its name."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,27 +11,33 @@ from postureops.errors import InputError, naming
 from postureops.overrides import override
 from postureops.readers import geometry, headerless, openpose, takes, who
 from postureops.readers.folders import is_yolo, list_frames, read_head
-from postureops.readers.headers import to_plain
 from postureops.readers.json_files import read_json
 from postureops.readers.landmarks import read_npy
 from postureops.readers.limits import PHOTOS, VIDEOS, check_bytes, get_byte_limit
 from postureops.readers.options import ReadOptions
 from postureops.readers.reading import Reading
+from postureops.readers.seats import name_tracks
 from postureops.readers.spreadsheet import read_sheet
 from postureops.readers.table import to_reading
 from postureops.readers.trc import read_trc
 from postureops.readers.yolo import read_yolo
 from postureops.tables import unify_terms
-from postureops.vocabulary import fold_name
+from postureops.vocabulary import fold_name, to_plain
+
+Reader = Callable[[Path, ReadOptions], Reading]
 
 
-def examine(path: Path, options: ReadOptions) -> Reading:
+def examine(path: Path, options: ReadOptions, read_footage: Reader | None = None) -> Reading:
     """Read as well as possible, and list in `doubts` what the user must settle."""
     with naming(path):
         description = who.describe(path, options)
         if description.unknown and path.suffix.lower() in VIDEOS:  # before the long work
             raise InputError(description.unknown)
-        reading = _read_folder(path, options) if path.is_dir() else _read_format(path, options)
+        reading = (
+            _read_folder(path, options)
+            if path.is_dir()
+            else _read_format(path, options, read_footage)
+        )
         if reading.table == "keypoints":
             geometry.straighten(reading, options)
             takes.set_time(reading, options)
@@ -40,13 +47,18 @@ def examine(path: Path, options: ReadOptions) -> Reading:
                 options.person,
                 *(facts.get("person") for facts in (description.matched, *description.listed)),
             ]
-            takes.choose_tracks(reading, description.choose_tracks(options), any(whose))
+            chosen = (
+                name_tracks(reading, options.seats)
+                if options.seats
+                else description.choose_tracks(options)
+            )
+            takes.choose_tracks(reading, chosen, any(whose))
         who.fill_in(reading, description, options)
         return reading
 
 
-def read_file(path: Path, options: ReadOptions) -> Reading:
-    reading = examine(path, options)
+def read_file(path: Path, options: ReadOptions, read_footage: Reader | None = None) -> Reading:
+    reading = examine(path, options, read_footage)
     if reading.doubts:
         raise InputError(f"{path}: {'; also, '.join(reading.doubts)}")
     return reading
@@ -87,13 +99,13 @@ def _read_folder(folder: Path, options: ReadOptions) -> Reading:
     return read_yolo([folder / name for name in names], options)
 
 
-def _read_format(path: Path, options: ReadOptions) -> Reading:
+def _read_format(path: Path, options: ReadOptions, read_footage: Reader | None) -> Reading:
     check_bytes(path, get_byte_limit(path))
     head = read_head(path)
     if path.suffix.lower() in VIDEOS + PHOTOS or head[4:8] == b"ftyp":
         from postureops.readers.video import read_pictures
 
-        return read_pictures(path, options)
+        return (read_footage or read_pictures)(path, options)
     start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if head.startswith(b"\x93NUMPY"):
         return read_npy(path, options)

@@ -8,8 +8,8 @@ from pathlib import Path
 from postureops.errors import InputError
 from postureops.readers.limits import PHOTOS, VIDEOS
 
-_SHEETS = (".csv", ".tsv", ".parquet", ".xlsx")
-_DATA = (*_SHEETS, ".txt", ".json", ".trc", ".npy")
+SHEETS = (".csv", ".tsv", ".parquet", ".xlsx")
+SUFFIXES = (*SHEETS, ".txt", ".json", ".trc", ".npy", *VIDEOS, *PHOTOS)
 _HIDDEN = (".", "~$")
 _OPENPOSE = re.compile(rb'\s*\{.{0,100}"people"', re.DOTALL)
 _YOLO = re.compile(rb"\s*\d+( +[-+.\de]+){38,}")
@@ -55,7 +55,7 @@ def find_inputs(paths: Iterable[Path], manifest: str | None = None) -> list[Path
             inputs |= dict.fromkeys(frames, folder)
     found = []
     for path in given:
-        inside = list(_walk(path)) if path.is_dir() else [inputs.get(path, path)]
+        inside = list(walk(path)) if path.is_dir() else [inputs.get(path, path)]
         if not inside:
             raise InputError(f"{path}: the folder holds no file that postureops reads")
         found += inside
@@ -64,7 +64,7 @@ def find_inputs(paths: Iterable[Path], manifest: str | None = None) -> list[Path
     ]
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def walk(folder: Path) -> Iterator[Path]:
     """Pictures beside frames are what those were made from, so only sheets count there."""
     frames = set(list_frames(folder))
     if frames:
@@ -73,6 +73,6 @@ def _walk(folder: Path) -> Iterator[Path]:
         if path.name in frames:
             continue
         if path.is_dir():
-            yield from () if path.is_symlink() else _walk(path)
-        elif path.suffix.lower() in (_SHEETS if frames else _DATA + VIDEOS + PHOTOS):
+            yield from () if path.is_symlink() else walk(path)
+        elif path.suffix.lower() in (SHEETS if frames else SUFFIXES):
             yield path

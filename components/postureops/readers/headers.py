@@ -1,12 +1,11 @@
 """Column names as people write them."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from postureops.errors import InputError
 from postureops.skeleton.joints import find_joints
 from postureops.skeleton.names import squash, to_joint_column
-from postureops.vocabulary import INDICATORS, RESERVED_COLUMNS, Table, fold_name
+from postureops.vocabulary import INDICATORS, RESERVED_COLUMNS, Table, to_plain
 
 MILLISECONDS = ("timems", "timestampms")
 _PEOPLE = ("person", "participant", "student", "subject", "patient", "athlete", "player")
@@ -41,11 +40,6 @@ _MIN_JOINTS = 3
 
 def is_known(name: str) -> bool:
     return squash(name) in _KNOWN or to_joint_column(name) is not None
-
-
-def to_plain(name: str) -> str:
-    """`Sleep Quality` is `sleep_quality`."""
-    return re.sub(r"[\W_]+", "_", fold_name(name)).strip("_")
 
 
 def name_columns(

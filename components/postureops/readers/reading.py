@@ -27,7 +27,7 @@ class Reading:
     normalised: bool | None = None  # likewise
     visibilities: bool = False  # whether its confidences are MediaPipe's
     image_size: tuple[float, ...] | None = None
-    recorded: str | None = None  # the date in a video's or photo's metadata
+    recorded: str | None = None  # the moment in a video's or photo's metadata
 
 
 def to_array(values: Any, width: int = 0) -> Floats:

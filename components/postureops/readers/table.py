@@ -7,7 +7,7 @@ import pandas as pd
 from postureops.errors import InputError
 from postureops.readers.cells import SUMMARY, clean_text
 from postureops.readers.dates import parse_dates
-from postureops.readers.headers import MILLISECONDS, name_columns, to_plain
+from postureops.readers.headers import MILLISECONDS, name_columns
 from postureops.readers.numbers import parse_numbers
 from postureops.readers.options import ReadOptions
 from postureops.readers.reading import Reading
@@ -16,7 +16,7 @@ from postureops.readers.sheets import Sheet
 from postureops.skeleton.joints import find_joints
 from postureops.skeleton.names import squash
 from postureops.tables import IDENTIFIER, unify_terms
-from postureops.vocabulary import INDICATORS, TEXT_COLUMNS, Table
+from postureops.vocabulary import INDICATORS, TEXT_COLUMNS, Table, to_plain
 
 _MAX_SUMMARIES = 4
 _ONLY_KEYPOINTS = ("label", "track", "frame", "time")

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from postureops.errors import InputError
-from postureops.readers.headers import name_columns, to_plain
+from postureops.readers.headers import name_columns
 from postureops.readers.options import ReadOptions
 from postureops.readers.reading import Reading
 from postureops.readers.sheets import Sheet
 from postureops.skeleton.points import to_points
 from postureops.skeleton.tracking import ANCHORS, assign_tracks, find_lasting
+from postureops.vocabulary import to_plain
 
 _CLIP = ["person", "date", "recording", "exercise", "view", "rater"]
 _MAX_SECONDS_A_FRAME = 3

@@ -10,7 +10,7 @@ import pandas as pd
 from postureops.errors import InputError, naming
 from postureops.measures.profiles import PROFILES
 from postureops.readers.cells import clean_text
-from postureops.readers.dates import parse_dates
+from postureops.readers.dates import parse_dates, to_day
 from postureops.readers.headers import name_columns
 from postureops.readers.options import FACTS, ReadOptions
 from postureops.readers.reading import Reading
@@ -63,7 +63,9 @@ def fill_in(reading: Reading, description: Description, options: ReadOptions) ->
     elif description.unknown:
         raise InputError(description.unknown)
     stated = {name: getattr(options, name) for name in FACTS} | matched
-    stated["date"] = stated["date"] or reading.recorded
+    stated["date"] = stated["date"] or (
+        reading.recorded and to_day(reading.recorded, options.timezone)
+    )
     empty, filled = pd.Series(index=rows.index, dtype="str"), {}
     for name in (n for n in FACTS if n != "label" or reading.table == "keypoints"):
         if stated[name] or any(name in row for row in description.listed):
@@ -76,7 +78,7 @@ def fill_in(reading: Reading, description: Description, options: ReadOptions) ->
                 if said.get("")
                 else rows.get("track", empty.fillna("1")).map(said).astype("str")
             )
-            if name == "person" and "person" in rows and not options.tracks:
+            if name == "person" and "person" in rows and not (options.tracks or options.seats):
                 _check_same_person(rows["person"], values)
             filled[name] = rows.get(name, empty).fillna(values)
     reading.rows = rows.copy().assign(**filled) if filled else rows

@@ -1,11 +1,10 @@
 """A copy of a video or photo with each skeleton, its class, and the joints that decided it."""
 
 import io
-from collections.abc import Callable
-from fractions import Fraction
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import av
 import numpy as np
 import pandas as pd
 from PIL import Image
@@ -18,9 +17,9 @@ from postureops.posture.features import read_joints
 from postureops.posture.model import PostureModel
 from postureops.readers.video import open_footage
 from postureops.reports.skeletons import draw_body
-from postureops.vision.pictures import Footage
+from postureops.vision.encoding import write_video
+from postureops.vision.pictures import Footage, Picture
 
-_TICK = Fraction(1, 90_000)
 _SMOOTHING_SECONDS = 1.0
 
 
@@ -57,24 +56,13 @@ def annotate(
             draw(0, next(footage.pictures).image).save(content := io.BytesIO(), "png")
             write_atomically(out, content.getvalue())
         else:
-            _write_video(out, footage, draw)
+            with replacing(out) as partial:
+                write_video(partial, _draw_frames(footage, draw))
 
 
-def _write_video(
-    out: Path, footage: Footage, draw: Callable[[int, Image.Image], Image.Image]
-) -> None:
-    total = int(footage.seconds or 0) + 1
-    with replacing(out) as partial, av.open(str(partial), "w", "mp4") as video:
-        stream = video.add_stream("h264", 30, {"preset": "veryfast"})
-        assert isinstance(stream, av.VideoStream)
-        stream.codec_context.time_base = _TICK
-        for picture in footage.pictures:
-            if not stream.codec_context.is_open:
-                stream.width, stream.height = (side // 2 * 2 for side in picture.image.size)
-            frame = av.VideoFrame.from_ndarray(
-                np.asarray(draw(picture.number, picture.image)), "rgb24"
-            )
-            frame.pts, frame.time_base = round(picture.time / _TICK), _TICK
-            video.mux(stream.encode(frame))
-            progress.report("Annotating", int(picture.time), total)
-        video.mux(stream.encode(None))
+def _draw_frames(
+    footage: Footage, draw: Callable[[int, Image.Image], Image.Image]
+) -> Iterator[Picture]:
+    for picture in footage.pictures:
+        progress.report("Annotating", int(picture.time), int(footage.seconds or 0) + 1)
+        yield replace(picture, image=draw(picture.number, picture.image))

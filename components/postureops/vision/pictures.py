@@ -43,7 +43,7 @@ def open_photo(path: Path) -> Iterator[Footage]:
             image = ImageOps.exif_transpose(photo).convert("RGB")
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"it is not a readable photo: {error}") from None
-    yield Footage(iter([Picture(0, 0.0, image)]), None, _to_day(taken.replace(":", "-", 2)))
+    yield Footage(iter([Picture(0, 0.0, image)]), None, _to_moment(taken.replace(":", "-", 2)))
 
 
 @contextmanager
@@ -68,10 +68,18 @@ def open_video(path: Path) -> Iterator[Footage]:
                 for key in ("com.apple.quicktime.creationdate", "creation_time")
             )
             yield Footage(
-                _turn_upright(video.decode(stream)), seconds, _to_day(local[:19]) or _to_day(utc)
+                _turn_upright(video.decode(stream)),
+                seconds,
+                _to_moment(local[:19]) or _to_moment(utc),
             )
     except av.FFmpegError as error:
         raise InputError(f"it is not a readable video: {error.strerror}") from None
+
+
+def shrink(image: Image.Image, side: int) -> Image.Image:
+    """A copy that fits a square, and is never larger."""
+    box = (min(side, max(image.size)),) * 2
+    return ImageOps.contain(image, box, Image.Resampling.BILINEAR)
 
 
 def _turn_upright(frames: Iterator[av.VideoFrame]) -> Iterator[Picture]:
@@ -96,9 +104,9 @@ def _check_pixels(width: int, height: int) -> None:
         )
 
 
-def _to_day(text: str) -> str | None:
+def _to_moment(text: str) -> str | None:
     try:
-        moment = datetime.fromisoformat(text).astimezone()
-    except (ValueError, OverflowError):
+        moment = datetime.fromisoformat(text)
+    except ValueError:
         return None
-    return moment.date().isoformat() if moment.year > 2000 else None  # an unset clock
+    return moment.isoformat() if 2000 < moment.year < 3000 else None  # an unset clock

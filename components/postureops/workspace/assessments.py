@@ -69,13 +69,14 @@ def merge_typed(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _gather_words(postures: pd.DataFrame) -> pd.DataFrame:
-    """The exercises that were filmed, and their feedback."""
+    """The exercises that were filmed, their feedback, and why indicators are missing."""
     named = postures["exercise"].fillna("")
     several = postures["id"].duplicated(keep=False) & (postures["feedback"] != "")
     feedback = postures["feedback"].mask(several, named + ": " + postures["feedback"])
     return pd.DataFrame(
         {
             "exercises": named.groupby(postures["id"]).agg(frozenset),
+            "missing": postures["missing"].groupby(postures["id"]).agg("; ".join),
             "feedback": feedback.groupby(postures["id"]).agg(
                 lambda texts: " ".join(filter(None, texts))
             ),

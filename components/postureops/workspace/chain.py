@@ -12,7 +12,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "0001"
+REVISION = "0002"
 ERASABLE = ("salt", "key", "person", "day", "payload")
 LASTING = ("position", "at", "kind", "state", "format", "digest")
 

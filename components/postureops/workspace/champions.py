@@ -13,7 +13,7 @@ ALIAS = "champion"
 
 def get_registered_name(space: Workspace, kind: str) -> str:
     """The name in MLflow. The workspace's id keeps those that share a registry apart."""
-    return f"{'simulated-' * space.simulated}{kind}-{space.identity.key}"
+    return f"{'simulated-' * space.simulated}{kind}-{space.id}"
 
 
 def get_champion(space: Workspace, kind: Kind) -> Entry | None:

@@ -1,5 +1,6 @@
 """Instructors' decisions as tables, so that the DVC hash names every label."""
 
+import json
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,7 @@ from postureops.workspace.versions import count_decisions
 
 _TYPES: dict[str, Any] = {
     "position": "int64", "after": "int64", "id": "str", "start": float, "end": float,
-    "owner": "str", "rater": "str", "origin": "str", "score": float, "label": "str",
+    "owner": "str", "rater": "str", "origin": "str", "score": float, "label": "str", "marks": "str",
 }  # fmt: skip
 
 
@@ -26,6 +27,7 @@ def list_decisions(space: Workspace, kind: Kind) -> pd.DataFrame:
         entry.payload
         | {
             "position": entry.position,
+            "marks": json.dumps(entry["marks"]) if "marks" in entry.payload else None,
             "id": entry["assessment"].partition(":")[0],
             "start": entry["start_step"],
             "end": entry["end_step"],

@@ -1,83 +1,22 @@
 """What is published to people. Names appear here, and the ledger lists every file written."""
 
-from collections import defaultdict
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from postureops.errors import InputError
 from postureops.reports.spreadsheets import write_csv
-from postureops.vocabulary import ANSWER, INDICATORS, Kind, to_band
+from postureops.vocabulary import INDICATORS, Kind
 from postureops.workspace import review
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Days, Entry
-from postureops.workspace.pseudonyms import get_names
-from postureops.workspace.results import LIVE
+from postureops.workspace.publishing import ESTIMATE, list_results
 from postureops.workspace.score_plan import LAST_DAY
 from postureops.workspace.sources import to_stored_path
 
-_ESTIMATE: dict[Kind, tuple[str, ...]] = {
-    "quality": ("score", "low", "high", "band"),
-    "posture": ("label", "confidence"),
-}
 _PLACE: dict[Kind, tuple[str, ...]] = {
     "quality": ("recording", "file", "row", *INDICATORS, "feedback"),
     "posture": ("recording", "start", "end", "seconds", "file", "row"),
 }
-
-
-def list_results(space: Workspace, kind: Kind, days: Days | None) -> list[dict[str, Any]]:
-    """A human's answer stands in place of the model's, and a row in review shows neither."""
-    results = [
-        entry for entry in space.ledger.latest("result", *LIVE, days=days) if entry["model"] == kind
-    ]
-    people = get_names(space, "person", (entry.person for entry in results))
-    recordings = get_names(space, "recording", (entry["recording"] for entry in results))
-    files = get_names(space, "source", (str(entry["source"]) for entry in results))
-    decisions = defaultdict(list)
-    for decision in space.ledger.latest("decision", "made", days=days):
-        decisions[decision["assessment"]].append(decision)
-    rows = [
-        {
-            **{name: entry[name] for name in ("model_version", "start", "end", "seconds", "row")},
-            "id": f"r{entry.position}",
-            "person": people.get(entry.person),
-            "date": entry.day,
-            "recording": recordings.get(entry["recording"]),
-            "file": files.get(str(entry["source"])),
-            **entry["estimate"].get("indicators", {}),
-            "feedback": entry["estimate"].get("feedback"),
-            **_publish(kind, entry, decisions[entry.key]),
-        }
-        for entry in results
-    ]
-    return sorted(
-        rows,
-        key=lambda row: (row["date"] or "", row["person"] or "", row["file"] or "", row["row"]),
-    )
-
-
-def _publish(kind: Kind, result: Entry, decisions: list[Entry]) -> dict[str, Any]:
-    answers = [decision[ANSWER[kind]] for decision in decisions]
-    if result["answer"] is not None and all(
-        d.position <= result["ledger_position"] for d in decisions
-    ):
-        answers = [result["answer"]]
-    if answers and kind == "quality":
-        return {
-            "status": "reviewed",
-            "score": round(fmean(answers), 1),
-            "band": to_band(fmean(answers)),
-        }
-    if answers:
-        return {"status": "reviewed", "label": max(reversed(answers), key=answers.count)}
-    if result.state != "accepted":
-        return {"status": "in_review", "reason": result["reason"]}
-    estimate, digits = result["estimate"], 1 if kind == "quality" else 3
-    shown = {name: estimate[name] for name in (*_ESTIMATE[kind], "reason")}
-    return {"status": "accepted"} | {
-        k: round(v, digits) if isinstance(v, float) else v for k, v in shown.items()
-    }
 
 
 def export_results(space: Workspace, kind: Kind, days: Days | None) -> str | None:
@@ -85,21 +24,22 @@ def export_results(space: Workspace, kind: Kind, days: Days | None) -> str | Non
     rows = list_results(space, kind, days)
     span = "" if not days else f"-since-{days[0]}" if days[1] == LAST_DAY else f"-{days[0]}"
     path = space.root / "reports" / f"{'simulated-' * space.simulated}{kind}{span}.csv"
-    columns = [
+    if not rows and not path.exists():
+        return None
+    return _export(space, path, list_columns(kind), rows, model=kind, days=days)
+
+
+def list_columns(kind: Kind) -> list[str]:
+    return [
         "id",
         "person",
         "date",
-        *_ESTIMATE[kind],
+        *ESTIMATE[kind],
         "status",
         "reason",
         "model_version",
         *_PLACE[kind],
     ]
-    return (
-        _export(space, path, columns, rows, model=kind, days=days)
-        if rows or path.exists()
-        else None
-    )
 
 
 def refresh_reports(space: Workspace) -> None:

@@ -8,21 +8,17 @@ import numpy as np
 import pandas as pd
 
 from postureops.bayes.model import Model
-from postureops.evaluation.policy import TOO_LITTLE, UNSURE
+from postureops.evaluation.policy import TOO_LITTLE, UNFAMILIAR, UNSURE
 from postureops.posture import episodes
 from postureops.skeleton.joints import JOINTS
 from postureops.skeleton.points import to_points
 from postureops.tables import get_days, get_numbers
 from postureops.vocabulary import INDICATORS
 from postureops.workspace.results import Finding
+from postureops.workspace.rows import to_records
 
 _CONTEXT = ["id", "person", "date", "source", "row", "recording"]
 _SPAN = dict.fromkeys(("start", "end", "start_step", "end_step", "seconds"))
-
-
-def to_records(rows: pd.DataFrame) -> list[dict[Any, Any]]:
-    """Plain Python values, with None for what is missing."""
-    return rows.astype(object).where(rows.notna(), None).to_dict("records")
 
 
 def find_scores(
@@ -53,7 +49,7 @@ def find_scores(
         if row["lacking"] and model:
             estimate["cause"] = f"{TOO_LITTLE} The day lacks {row['lacking']}."
     return [
-        _to_finding(row, row["inputs"], row["score"], estimate)
+        _to_finding(row, row["inputs"], row["score"], estimate, model)
         for row, estimate in zip(rows, out, strict=True)
     ]
 
@@ -96,7 +92,7 @@ def find_postures(table: pd.DataFrame, model: Model | None, seconds: float) -> I
     for index, row, estimate in zip(
         stills.index, to_records(stills[[*_CONTEXT, "label"]]), estimates, strict=True
     ):
-        yield _to_finding(row, _hash(points[index]), row["label"], estimate)
+        yield _to_finding(row, _hash(points[index]), row["label"], estimate, model)
     for _, take in table[table["step"].notna()].groupby("id", sort=False):
         clock = np.maximum.accumulate(episodes.get_clock(take))
         smoothed = None if out is None else episodes.smooth(out.loc[take.index], clock, seconds)
@@ -113,6 +109,7 @@ def find_postures(table: pd.DataFrame, model: Model | None, seconds: float) -> I
                 inputs,
                 row["label"],
                 estimate,
+                model,
                 _get_span(frames),
             )
 
@@ -171,14 +168,23 @@ def _to_finding(
     inputs: str,
     answer: Any,
     estimate: Mapping[str, Any],
+    model: Model | None,
     span: Mapping[str, Any] = _SPAN,
 ) -> Finding:
     key = row["id"] if span is _SPAN else f"{row['id']}:{span['start_step']!r}:{span['end_step']!r}"
     place = {name: row[name] for name in ("source", "row", "recording")} | dict(span)
     shown = {name: value for name, value in estimate.items() if name != "cause"}
-    return Finding(
-        key, row["person"], row["date"], place, inputs, answer, shown, estimate.get("cause", "")
-    )
+    cause = estimate.get("cause", "")
+    worth = _weigh(estimate, model.fitted.threshold) if model and cause else 0.0
+    return Finding(key, row["person"], row["date"], place, inputs, answer, shown, cause, worth)
+
+
+def _weigh(estimate: Mapping[str, Any], threshold: float) -> float:
+    """A new kind of input teaches most, and one with too little measured nothing."""
+    if estimate["cause"] != UNSURE:
+        return float(estimate["cause"] == UNFAMILIAR)
+    doubt: float = estimate["sigma"] if "sigma" in estimate else 1 - estimate["confidence"]
+    return max(1 - threshold / max(doubt, 1e-9), 0.0)
 
 
 def _hash(points: np.ndarray) -> str:

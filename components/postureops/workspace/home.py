@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -31,7 +32,7 @@ def to_sqlite_url(path: Path, driver: str = "sqlite") -> str:
 
 
 class Workspace:
-    def __init__(self, root: str | Path) -> None:
+    def __init__(self, root: str | Path, ledger: type[Ledger] = Ledger) -> None:
         self.root = Path(root).resolve()
         self.private = self.root / PRIVATE
         self.staging = self.private / "staging"
@@ -42,10 +43,11 @@ class Workspace:
             )
         self.settings = read_settings(self.root / SETTINGS)
         self.private.mkdir(mode=0o700, exist_ok=True)
-        self.ledger = Ledger(
+        self.ledger = ledger(
             self.settings.services.ledger or to_sqlite_url(self.private / "ledger.db")
         )
         self._check_identity()
+        self.id = self.identity.key
 
     @classmethod
     def create(cls, root: str | Path) -> "Workspace":
@@ -86,8 +88,16 @@ class Workspace:
     def tracking_uri(self) -> str:
         return self.settings.services.mlflow or to_sqlite_url(self.private / "mlflow.db")
 
+    @property
+    def now(self) -> datetime:
+        """In the workspace's time zone."""
+        return datetime.now(self.settings.zone)
+
     def remember(self, section: str, name: str, value: object) -> None:
         write_setting(self.root / SETTINGS, section, name, value)
+        self.reload_settings()
+
+    def reload_settings(self) -> None:
         self.settings = read_settings(self.root / SETTINGS)
 
     @contextmanager
@@ -105,6 +115,15 @@ class Workspace:
             yield
         finally:
             lock.release()
+
+    def is_locked(self, name: str) -> bool:
+        from filelock import FileLock, Timeout
+
+        try:
+            with FileLock(self.private / f"{name}.lock", timeout=0.1):
+                return False
+        except Timeout:
+            return True
 
     def _check_identity(self) -> None:
         """Refuse a ledger that is not the one which recorded this folder's data."""

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from postureops import progress
-from postureops.errors import InputError, naming
+from postureops.errors import InputError
 from postureops.readers.files import read_file
-from postureops.readers.options import ReadOptions
 from postureops.readers.reading import Reading
 from postureops.tables import find_indicators
 from postureops.validation.suite import find_faults
@@ -18,9 +18,12 @@ from postureops.workspace import quarantine
 from postureops.workspace.admission import admit
 from postureops.workspace.change import Change, sweep_quarantine
 from postureops.workspace.corrections import close_items, find_earlier, to_runs
+from postureops.workspace.footage import read_footage, sweep_footage
+from postureops.workspace.groups import admit_people
 from postureops.workspace.identify import NO_RECORDING, Identifier
 from postureops.workspace.ledger import Entry
 from postureops.workspace.quality_table import compare_raters
+from postureops.workspace.requests import Request
 from postureops.workspace.rows import BOOKKEEPING, SLOT, get_measured, get_owners, select_for
 from postureops.workspace.sealing import Sealer
 from postureops.workspace.sources import Offer, choose_indicators, to_stored_path
@@ -30,28 +33,35 @@ _BATCH_CELLS = 4_000_000  # small files are validated together, and large ones o
 _COUNTS = ("accepted", "quarantined", "unchanged", "corrections", "unmatched")
 
 
+class RefusedError(InputError):
+    def __init__(self, offer: Offer, message: object) -> None:
+        super().__init__(str(message))
+        self.offer = offer
+
+
 class Intake:
-    def __init__(self, change: Change, options: ReadOptions) -> None:
+    def __init__(self, change: Change, request: Request, refused: dict[str, str]) -> None:
+        """`refused` gathers why files were set aside, by path, where the request allows that."""
         self.change, self.space, self.settings = change, change.space, change.space.settings
-        self.options = replace(
-            options, date_order=options.date_order or self.settings.data.date_order
-        )
+        self.request, self.refused = request, refused
         self.identity = self.space.identity
         self.identifier = Identifier(self.space)
         self.sealer = Sealer(self.space, self.identifier.people)
         self.sources: dict[int, dict[str, Any]] = {}
         self.offers: dict[int, Offer] = {}
 
-    def validate(self, offers: list[Offer]) -> None:
+    def validate(self) -> None:
         """Stage the good rows and quarantine the bad. Raises if any file is unusable."""
-        for table, rows in self._read_batches(offers):
+        for table, rows in self._read_batches():
             faults = rows.pop("fault")
             causes = faults.fillna(find_faults(table, rows, SLOT)).dropna()
             good, bad = rows.drop(index=causes.index), rows.loc[causes.index]
             for source in rows["source"][~rows["source"].isin(good["source"])].unique()[:1]:
                 first = rows.index[rows["source"] == source][0]
                 where = f"{self.offers[source].path}: no row is usable"
-                raise InputError(f"{where}; row {rows['row'][first]}: {causes[first]}")
+                raise RefusedError(
+                    self.offers[source], f"{where}; row {rows['row'][first]}: {causes[first]}"
+                )
             self._count("quarantined", bad)
             self._count("unmatched", bad[causes == NO_RECORDING])
             self.change.entries += quarantine.hold(self.space, bad, causes)
@@ -74,6 +84,7 @@ class Intake:
             self.space.remember("quality", "indicators", indicators)
         self.change.commit("ingest", sources=list(sources))
         sweep_quarantine(self.space)
+        sweep_footage(self.space)
         return [
             {
                 "source": number,
@@ -83,26 +94,42 @@ class Intake:
             for number, facts in sources.items()
         ]
 
-    def _read_batches(self, offers: list[Offer]) -> Iterator[tuple[Table, pd.DataFrame]]:
+    def _read_batches(self) -> Iterator[tuple[Table, pd.DataFrame]]:
         """Sheets come last, so that they can name the recordings that arrive with them."""
         bodies: list[pd.DataFrame] = []
         sheets, first = [], self.space.ledger.count("source", "stored") + 1
-        for number, offer in enumerate(offers, first):
-            progress.report("Reading and validating", number - first, len(offers))
-            reading = read_file(
-                offer.path, replace(self.options, indicators=self.settings.indicators)
-            )
+        for number, (offer, reading) in enumerate(self._read(), first):
             if reading.table == "quality":
                 sheets.append((number, offer, reading))
             else:
                 bodies.append(self._admit(number, offer, reading))
-            if bodies and (
-                number == first + len(offers) - 1 or sum(b.size for b in bodies) > _BATCH_CELLS
-            ):
+            if sum(rows.size for rows in bodies) > _BATCH_CELLS:
                 yield "keypoints", pd.concat(bodies, ignore_index=True)
                 bodies = []
+        if bodies:
+            yield "keypoints", pd.concat(bodies, ignore_index=True)
         if sheets:
             yield "quality", pd.concat([self._admit(*sheet) for sheet in sheets], ignore_index=True)
+
+    def _read(self) -> Iterator[tuple[Offer, Reading]]:
+        offers = [offer for offer in self.request.offers if str(offer.path) not in self.refused]
+        for done, offer in enumerate(offers):
+            progress.report("Reading and validating", done, len(offers))
+            date_order = offer.options.date_order or self.settings.data.date_order
+            offer = replace(offer, options=replace(offer.options, date_order=date_order))
+            options = replace(
+                offer.options, indicators=self.settings.indicators, timezone=self.settings.timezone
+            )
+            try:
+                reading = read_file(
+                    offer.path, options, partial(read_footage, self.space, offer.sha256)
+                )
+            except InputError as error:
+                if not self.request.keep_going:
+                    raise
+                self.refused[str(offer.path)] = str(error)
+            else:
+                yield offer, reading
         progress.report("Reading and validating", len(offers), len(offers))
 
     def _admit(self, number: int, offer: Offer, reading: Reading) -> pd.DataFrame:
@@ -114,7 +141,8 @@ class Intake:
             "table": reading.table,
             "format": reading.format,
             "image_size": reading.image_size,
-            "options": {name: value for name, value in asdict(self.options).items() if value},
+            "options": {name: value for name, value in asdict(offer.options).items() if value},
+            "by": self.request.actor.name or None,
             "rows": len(reading.rows),
             **dict.fromkeys(_COUNTS, 0),
             "ignored": reading.ignored,
@@ -129,11 +157,16 @@ class Intake:
             "fault": rows.index.map(reading.faults).astype("str"),
         }
         rows = pd.concat([rows.reset_index(drop=True), pd.DataFrame(places)], axis=1)
-        with naming(offer.path):
+        try:
             self.identity = admit(reading, self.identity, self.settings)
             if reading.table == "quality":
-                return self.identifier.identify_quality(rows)
-            return self.identifier.identify_keypoints(rows, self.sources[number]["path"])
+                rows = self.identifier.identify_quality(rows)
+            else:
+                rows = self.identifier.identify_keypoints(rows, self.sources[number]["path"])
+            admit_people(self.identifier.people, rows, self.request.actor, self.request.group)
+        except InputError as error:
+            raise RefusedError(offer, f"{offer.path}: {error}") from None
+        return rows
 
     def _survey(self, table: Table, rows: pd.DataFrame) -> dict[str, Any]:
         """A file's numeric columns, the indicators that it offers, and its raters' agreement."""

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 
 from postureops.errors import InputError
@@ -63,14 +64,17 @@ class Transaction:
 
 class Ledger:
     def __init__(self, url: str | sa.URL) -> None:
+        # A writer reads over a second connection, so waiting writers must not use up the pool.
         url = sa.make_url(url)
         if url.get_backend_name() == "sqlite":
-            self.engine = sa.create_engine(url, connect_args={"timeout": _WAIT_SECONDS})
+            self.engine = sa.create_engine(
+                url, connect_args={"timeout": _WAIT_SECONDS}, max_overflow=-1
+            )
             sa.event.listen(
                 self.engine, "connect", lambda db, _: db.execute("PRAGMA secure_delete=ON")
             )
         else:
-            self.engine = sa.create_engine(url, pool_pre_ping=True)
+            self.engine = sa.create_engine(url, pool_pre_ping=True, max_overflow=-1)
         self._migrate()
 
     @contextmanager
@@ -97,10 +101,13 @@ class Ledger:
         kind: str,
         *states: str,
         keys: Collection[str] | None = None,
-        days: Days | None = None,
-        until: int | None = None,
+        **filters: Any,
     ) -> list[Entry]:
-        """Each key's last entry up to position `until`, if it is in one of `states`."""
+        """Each key's last entry, if it is in one of `states`.
+
+        The filters are `days`, `people`, a `prefix` of the key, and the last position, `until`.
+        """
+        until, days, people, prefix = map(filters.get, ("until", "days", "people", "prefix"))
         later = ENTRIES.alias("later")
         newer = [
             later.c.kind == kind,
@@ -115,6 +122,10 @@ class Ledger:
             where.append(ENTRIES.c.state.in_(states))
         if days:
             where.append(ENTRIES.c.day.between(*days))
+        if people is not None:
+            where.append(ENTRIES.c.person.in_(people))
+        if prefix:
+            where.append(ENTRIES.c.key.startswith(prefix, autoescape=True))
         where.append(~sa.exists().where(*newer))
         if keys is None:
             return self._select(*where)
@@ -128,8 +139,15 @@ class Ledger:
     def find(self, kind: str, key: str) -> Entry | None:
         return next(iter(self.latest(kind, keys=[key])), None)
 
-    def history(self, kind: str) -> list[Entry]:
-        return self._select(ENTRIES.c.kind == kind)
+    def history(self, *kinds: str, after: int = 0, key: str | None = None) -> list[Entry]:
+        where = [ENTRIES.c.kind.in_(kinds), ENTRIES.c.position > after]
+        return self._select(*where, *([] if key is None else [ENTRIES.c.key == key]))
+
+    def list_changes(self, after: int) -> set[tuple[str, str | None]]:
+        """The kinds and people of the entries after a position."""
+        query = sa.select(ENTRIES.c.kind, ENTRIES.c.person).where(ENTRIES.c.position > after)
+        with self.engine.connect() as connection:
+            return {(kind, person) for kind, person in connection.execute(query.distinct())}
 
     def get(self, position: int) -> Entry | None:
         return next(iter(self._select(ENTRIES.c.position == position)), None)
@@ -163,7 +181,7 @@ class Ledger:
         for version in {row[-1] for row in rows}:
             check_format("ledger entry", version, "the ledger")
         return [
-            Entry(kind, key, state, json.loads(payload), *rest)
+            Entry(kind, key, state, msgspec.json.decode(payload), *rest)
             for kind, key, state, payload, *rest, _ in rows
         ]
 

@@ -9,7 +9,9 @@ from postureops.errors import InputError
 from postureops.readers.roster import Listing
 from postureops.vocabulary import fold_name
 from postureops.workspace import store
+from postureops.workspace.actors import Actor
 from postureops.workspace.change import Change, changing
+from postureops.workspace.groups import get_group
 from postureops.workspace.home import Workspace
 from postureops.workspace.ids import name_assessments
 from postureops.workspace.ledger import Entry
@@ -19,14 +21,22 @@ from postureops.workspace.results import LIVE
 from postureops.workspace.rows import with_text_columns
 
 
-def import_roster(space: Workspace, listings: list[Listing]) -> dict[str, Any]:
-    """Add or update people. Returns the pairs of entries that the roster says are one person."""
+def import_roster(
+    space: Workspace, listings: list[Listing], actor: Actor, group: str | None = None
+) -> dict[str, Any]:
+    """Add or update people. Returns the pairs of entries that the roster says are one person.
+
+    `group` is for those whom neither the roster nor the ledger gives one.
+    """
     twins, added = [], 0
     with space.locked("data"):
         people = Pseudonyms(space, "person")
         for listing in listings:
             names = (listing.name, *listing.aliases)
             found = list({e.key: e for e in map(people.find, names) if e}.values())
+            home = listing.group or next(filter(None, map(get_group, found)), group)
+            if not all(map(actor.reaches, (home, *map(get_group, found)))):
+                raise InputError(f"{listing.name} is not in your groups")
             added += not found
             person = found[0] if found else people.entries[people.assign(listing.name)]
             twins += [[other["name"], listing.name] for other in found[1:]]
@@ -41,7 +51,10 @@ def import_roster(space: Workspace, listings: list[Listing]) -> dict[str, Any]:
             facts |= {"attributes": person.payload.get("attributes", {}) | listing.attributes}
             facts |= {
                 k: v
-                for k, v in (("group", listing.group), ("consent", listing.consent))
+                for k, v in (
+                    ("group", listing.group or (None if get_group(person) else group)),
+                    ("consent", listing.consent),
+                )
                 if v is not None
             }
             if any(person.payload.get(k) != v for k, v in facts.items()):
@@ -117,9 +130,12 @@ def _move_entries(space: Workspace, gone: str, kept: str, renamed: dict[str, str
     for decision in find("decision", "made"):
         assessment = renamed.get(decision["assessment"], decision["assessment"])
         moved = decision.become("made", assessment=assessment)
+        key = f"{assessment}/{decision.key.partition('/')[2]}"
+        note = space.ledger.find("note", decision.key)
         entries += [
             decision.become("withdrawn"),
-            replace(moved, key=f"{assessment}/{decision['rater']}", person=kept),
+            replace(moved, key=key, person=kept),
+            *([replace(note, key=key, person=kept)] if note else []),
         ]
     return entries + [
         e.become("retracted") for e in find("result", *LIVE) + find("item", "open", "decided")

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from postureops.errors import InputError
+from postureops.workspace.groups import get_group
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 from postureops.workspace.pseudonyms import Pseudonyms
@@ -20,7 +21,7 @@ def list_people(space: Workspace) -> list[dict[str, Any]]:
             "name": entry["name"],
             "status": "held" if facts.get("held") else "listed" if facts.get("listed") else "seen",
             "aliases": facts.get("aliases", []),
-            "group": facts.get("group"),
+            "group": get_group(entry),
             "consent": facts.get("consent", True),
             "sealed": facts.get("sealed", False),
             "attributes": facts.get("attributes", {}),

@@ -16,6 +16,11 @@ def compute_id(*parts: object) -> str:
     return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
 
+def draw(*parts: object) -> float:
+    """A number from 0 to 1 that looks random, and is the same for the same parts."""
+    return int(compute_id(*parts), 16) / 2**64
+
+
 def get_names(space: Workspace, kind: str, keys: Iterable[str | None]) -> dict[str | None, str]:
     wanted = {key for key in keys if key}
     return {entry.key: entry["name"] for entry in space.ledger.latest(kind, keys=wanted)}

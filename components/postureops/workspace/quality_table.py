@@ -1,5 +1,6 @@
 """The table that the quality model trains on and scores: typed rows joined with measured ones."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -88,20 +89,25 @@ def report_agreement(space: Workspace) -> dict[str, Any]:
     rows = with_text_columns(stored.reindex(columns=stored.columns.union(["score"], sort=False)))
     typed, postures = merge_typed(rows), measure_postures(space, files, profiles)
     filmed = postures.groupby("id")[list(INDICATORS)].mean() if len(postures) else pd.DataFrame()
-    marks = {}
+    decisions, marks = list_decisions(space, "quality"), {}
+    marked = decisions.dropna(subset="marks")
+    decided = (
+        pd.DataFrame(list(map(json.loads, marked["marks"])), marked["id"]).groupby("id").mean()
+    )
+    typed = decided.add_suffix("_mark").combine_first(typed)
     for name in dict.fromkeys(column.removesuffix("_mark") for column in typed.columns):
         both = typed.reindex(columns=[name, f"{name}_mark"]).join(
             filmed.reindex(columns=[name]).add_prefix("filmed_")
         )
-        plain, marked, measured = (both[column] for column in both.columns)
+        plain, mark, measured = (both[column] for column in both.columns)
         pair = pd.concat(
-            [marked.fillna(plain.where(measured.notna())), measured.fillna(plain)],
+            [mark.fillna(plain.where(measured.notna())), measured.fillna(plain)],
             axis=1,
             ignore_index=True,
         )
         if found := measure_agreement(pair):
             marks[name] = found
     return {
-        "scores": compare_raters(list_answers(rows, list_decisions(space, "quality"))),
+        "scores": compare_raters(list_answers(rows, decisions)),
         "marks": marks,
     }

@@ -1,45 +1,53 @@
 """Handing files to the ingest flow under an id, so that Prefect stores no paths."""
 
 import json
+import os
 import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+import msgspec
+
 from postureops.files import write_atomically
-from postureops.overrides import override
-from postureops.readers.options import ReadOptions
+from postureops.workspace.actors import Actor
 from postureops.workspace.home import Workspace
-from postureops.workspace.sources import Offer, list_hashes
+from postureops.workspace.sources import Known, Offer
 
 _ABANDONED_SECONDS = 24 * 3600
+_ANYBODY = Actor("")
+
+
+@dataclass(frozen=True)
+class Request:
+    offers: list[Offer]
+    keep_going: bool = False  # whether an unusable file is set aside, or refuses them all
+    actor: Actor = _ANYBODY
+    group: str | None = None  # for newcomers whose rows name none
 
 
 @contextmanager
-def requesting(space: Workspace, offers: list[Offer], options: ReadOptions) -> Iterator[str]:
-    request = secrets.token_hex(8)
-    files = [[str(offer.path.absolute()), offer.sha256] for offer in offers]
-    path = _get_path(space, request)
+def requesting(space: Workspace, request: Request) -> Iterator[str]:
+    name = secrets.token_hex(8)
+    path = _get_path(space, name)
     for old in path.parent.glob("*.json"):
         if time.time() - old.stat().st_mtime > _ABANDONED_SECONDS:
             old.unlink(missing_ok=True)
-    write_atomically(path, json.dumps({"files": files, "options": asdict(options)}).encode())
+    write_atomically(path, json.dumps(asdict(request), default=os.path.abspath).encode())
     try:
-        yield request
+        yield name
     finally:
         path.unlink(missing_ok=True)
 
 
-def read_request(space: Workspace, request: str) -> tuple[list[Offer], ReadOptions]:
+def read_request(space: Workspace, name: str) -> Request:
     """Leaves out any file that another command has ingested meanwhile."""
-    content = json.loads(_get_path(space, request).read_bytes())
-    options = override(ReadOptions(), content["options"])
-    known = list_hashes(space, options)
-    return [
-        Offer(Path(path), sha256) for path, sha256 in content["files"] if sha256 not in known
-    ], options
+    content = json.loads(_get_path(space, name).read_bytes())
+    request = msgspec.convert(content, Request, dec_hook=lambda _, path: Path(path))
+    known = Known(space)
+    return replace(request, offers=[offer for offer in request.offers if offer not in known])
 
 
 def _get_path(space: Workspace, request: str) -> Path:

@@ -1,14 +1,16 @@
 """Recording results, and keeping the review queue in step with them."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from postureops.errors import UnknownError
 from postureops.evaluation.policy import UNSURE
 from postureops.vocabulary import Kind
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry, Transaction
-from postureops.workspace.pseudonyms import compute_id
+from postureops.workspace.pseudonyms import draw
 
 LIVE = ("accepted", "in_review", "reviewed")
 NO_MODEL = "There is no model yet, so this needs an instructor's answer."
@@ -28,6 +30,7 @@ class Finding:
     answer: float | str | None  # a human's, where there is one
     estimate: dict[str, Any] = field(default_factory=dict)
     cause: str = ""
+    worth: float = 0.0  # 0 to 1: how much an answer would teach the model
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,7 @@ class Recorder:
             items = {entry.key: entry for entry in ledger.latest("item", keys=keys)}
             for finding in findings:
                 item = items.get(finding.key)
-                answered = finding.answer is not None or (
-                    item is not None and item.state == "decided"
-                )
+                answered = finding.answer is not None or _is_settled(item, finding)
                 origin, reason = (None, "") if answered else self._find_origin(finding)
                 state = "reviewed" if answered else "in_review" if origin else "accepted"
                 counts["scored"] += _add_result(
@@ -64,7 +65,7 @@ class Recorder:
             return "cold_start", NO_MODEL
         reason = PICKED if finding.cause in ("", UNSURE) else finding.cause
         settings = self.space.settings
-        if int(compute_id(settings.seed, finding.key), 16) / 2**64 < settings.review.spot_checks:
+        if draw(settings.seed, finding.key) < settings.review.spot_checks:
             return "spot_check", reason
         return ("abstention", reason) if finding.cause else (None, "")
 
@@ -102,6 +103,13 @@ class Recorder:
                 "number": number,
                 "origin": origin,
                 "reason": reason,
+                # A spot check takes a place among the hard cases, at random.
+                "worth": round(
+                    draw(finding.key) / 2 if origin == "spot_check" else finding.worth, 3
+                ),
+                "opened": item.payload.get("opened", item.at)
+                if item
+                else self.space.now.date().isoformat(),
                 **finding.place,
             }
             if not (item and is_open and item.payload == facts):
@@ -111,6 +119,22 @@ class Recorder:
         elif item and is_open:
             transaction.add(item.become("withdrawn"))
         return bool(origin) and not is_open
+
+
+def find_result(space: Workspace, reference: str) -> Entry:
+    """By the id that reports show."""
+    found = re.fullmatch(r"r(\d{1,9})", reference.strip().lower())
+    result = found and space.ledger.get(int(found[1]))
+    if not result or result.kind != "result":
+        raise UnknownError(f"there is no result {reference}")
+    return result
+
+
+def _is_settled(item: Entry | None, finding: Finding) -> bool:
+    """What was found unusable is judged afresh once new data has come."""
+    if item is None or item.state != "decided":
+        return False
+    return not item.payload.get("unusable") or item["source"] == finding.place["source"]
 
 
 def _add_result(transaction: Transaction, new: Entry, old: Entry | None) -> bool:

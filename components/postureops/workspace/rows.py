@@ -1,5 +1,7 @@
 """The columns that the workspace adds to a stored row."""
 
+from typing import Any
+
 import pandas as pd
 
 from postureops.measures.profiles import Profiles
@@ -48,3 +50,8 @@ def select_for(rows: pd.DataFrame, kind: Kind, profiles: Profiles) -> pd.DataFra
     uses = get_uses(rows)
     read = uses.isin([use for use in uses.unique() if kind in get_models(use, profiles)])
     return rows[read | rows["label"].notna()] if kind == "posture" else rows[read]
+
+
+def to_records(rows: pd.DataFrame) -> list[dict[Any, Any]]:
+    """Plain Python values, with None for what is missing."""
+    return rows.astype(object).where(rows.notna(), None).to_dict("records")

@@ -1,17 +1,21 @@
 """`postureops.toml`."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from tzlocal import get_localzone
 
 from postureops.errors import InputError, naming
 from postureops.evaluation.policy import Gate
 from postureops.files import write_atomically
 from postureops.formats import VERSIONS, check_format
 from postureops.measures.profiles import Profiles
-from postureops.overrides import Amount, Seed, Share, merge, override
+from postureops.overrides import Amount, Between, Count, Seed, Share, merge, override
 from postureops.presets import ModelSettings, build_settings
 from postureops.vocabulary import KINDS, Kind
 
@@ -19,6 +23,7 @@ TEMPLATE = f"""\
 # postureops settings. The values shown after a # are the defaults.
 format = {VERSIONS["settings"]}
 # seed = 0
+# timezone = ""           # such as "Europe/Lisbon"; empty takes the machine's
 
 [data]
 # assessment = "day"      # or "recording"; fixed by the first ingest
@@ -27,6 +32,17 @@ format = {VERSIONS["settings"]}
 
 [review]
 # spot_checks = 0.02
+# daily_items = 40        # for each instructor
+# second_opinions = 0.1
+# clip_days = 14          # how long instructors can watch a video; 0 keeps none
+
+[web]
+# port = 8000
+# url = ""                # the https address that users type, where a proxy serves the app
+
+[messages]
+# smtp = ""               # smtp://user@host:587; the password is POSTUREOPS_SMTP_PASSWORD
+# sender = ""
 
 [posture]
 # preset = "default"      # or "paper"
@@ -62,6 +78,32 @@ class Data:
 class Review:
     spot_checks: Share = 0.02
     smoothing_seconds: Amount = 1.0
+    daily_items: Count = 40
+    second_opinions: Share = 0.1
+    clip_days: Annotated[float, Between(0, 3650)] = 14.0
+
+
+@dataclass(frozen=True)
+class Web:
+    host: str = "127.0.0.1"
+    port: Annotated[int, Between(0, 65535)] = 8000
+    url: str = ""
+    session_hours: Amount = 12.0
+    upload_gigabytes: Amount = 50.0
+
+    def __post_init__(self) -> None:
+        if self.url and not re.fullmatch(r"https?://[\w.:\[\]-]+/?", self.url):
+            raise InputError(f"web.url reads like https://posture.example.org, not {self.url!r}")
+
+    @property
+    def address(self) -> str:
+        return self.url.rstrip("/") or f"http://127.0.0.1:{self.port}"
+
+
+@dataclass(frozen=True)
+class Messages:
+    smtp: str = ""
+    sender: str = ""
 
 
 @dataclass(frozen=True)
@@ -75,14 +117,24 @@ class Services:
 class Settings:
     format: int = VERSIONS["settings"]
     seed: Seed = 0
+    timezone: str = ""
     data: Data = field(default_factory=Data)
     review: Review = field(default_factory=Review)
     gate: Gate = field(default_factory=Gate)
+    web: Web = field(default_factory=Web)
+    messages: Messages = field(default_factory=Messages)
     services: Services = field(default_factory=Services)
     posture: dict[str, Any] = field(default_factory=dict)
     quality: dict[str, Any] = field(default_factory=dict)
 
     profiles: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        try:
+            return ZoneInfo(self.timezone) if self.timezone else get_localzone()
+        except (KeyError, ValueError, OSError):
+            raise InputError(f"timezone reads like Europe/Lisbon, not {self.timezone!r}") from None
 
     def build_profiles(self) -> Profiles:
         return Profiles(self.profiles)
@@ -121,4 +173,5 @@ def _check(values: Mapping[str, Any]) -> Settings:
     for kind in KINDS:
         settings.for_model(kind)
     settings.build_profiles()
+    _ = settings.zone
     return settings

@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from postureops.workspace.uses import MEASURED
 class Offer:
     path: Path
     sha256: str
+    options: ReadOptions
 
 
 def hash_input(path: Path) -> str:
@@ -35,47 +37,63 @@ def hash_input(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def list_hashes(space: Workspace, options: ReadOptions) -> set[str]:
+class Known:
     """What need not be read again.
 
     Another sheet or track of a file must, and so must a sheet that named unknown recordings, once
     more have come.
     """
-    stored, wanted = space.ledger.latest("source", "stored"), _list_parts(asdict(options))
-    filmed = max((int(entry.key) for entry in stored if entry["table"] == "keypoints"), default=0)
-    return {
-        entry["sha256"]
-        for entry in stored
-        if not (entry["unmatched"] and entry["sources_then"] < filmed)
-        if not wanted or not (parts := _list_parts(entry["options"])) or parts & wanted
-    }
+
+    def __init__(self, space: Workspace) -> None:
+        sources = space.ledger.latest("source")
+        stored = [entry for entry in sources if entry.state == "stored"]
+        filmed = max((int(e.key) for e in stored if e["table"] == "keypoints"), default=0)
+        self.retracted = {h for e in sources if e.state == "retracted" for h in _list_hashes(e)}
+        self.parts: dict[str, list[set[str]]] = defaultdict(list)
+        for entry in stored:
+            if not (entry["unmatched"] and entry["sources_then"] < filmed):
+                for sha256 in _list_hashes(entry):
+                    self.parts[sha256].append(_list_parts(entry["options"]))
+
+    def __contains__(self, offer: Offer) -> bool:
+        wanted = _list_parts(asdict(offer.options))
+        return any(not wanted or not parts or parts & wanted for parts in self.parts[offer.sha256])
+
+
+def _list_hashes(source: Entry) -> list[str]:
+    """Its own, and those that it has had since somebody's rows were erased from it."""
+    return [source["sha256"], *source.payload.get("copies", ())]
 
 
 def _list_parts(options: Mapping[str, Any]) -> set[str]:
     return {*options.get("tracks", ()), (options.get("sheet") or "").casefold()} - {""}
 
 
+def list_offers(paths: Iterable[Path], options: ReadOptions) -> list[Offer]:
+    offers = []
+    for path in find_inputs(paths, options.manifest):
+        with naming(path):
+            offers.append(Offer(path, hash_input(path), options))
+    return offers
+
+
 def sort_out(
-    space: Workspace, paths: Iterable[Path], options: ReadOptions
+    space: Workspace, offers: Iterable[Offer], named: Collection[Path] = ()
 ) -> tuple[list[Offer], dict[str, str]]:
     """The inputs that are new, and why each of the others is passed over.
 
-    A retracted file comes back only if it is named itself, and not with its folder.
+    A retracted file comes back only if it is `named` itself, and not with its folder.
     """
-    named, known = list(paths), list_hashes(space, options)
-    retracted = {entry["sha256"] for entry in space.ledger.latest("source", "retracted")}
-    offers, skipped = [], {}
-    for path in find_inputs(named, options.manifest):
-        with naming(path):
-            sha256 = hash_input(path)
-        if sha256 in known:
-            skipped[str(path)] = "ingested before"
-        elif sha256 in retracted and path not in named:
-            skipped[str(path)] = "retracted"
+    known, new, skipped = Known(space), [], {}
+    for offer in offers:
+        if offer in known:
+            skipped[str(offer.path)] = "ingested before"
+        elif offer.sha256 in known.retracted and offer.path not in named:
+            skipped[str(offer.path)] = "retracted"
         else:
-            offers.append(Offer(path, sha256))
-            known.add(sha256)
-    return offers, skipped
+            new.append(offer)
+            known.parts[offer.sha256].append(set())
+    return new, skipped
 
 
 def choose_indicators(sources: Iterable[Mapping[str, Any]]) -> list[str]:

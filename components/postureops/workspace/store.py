@@ -50,11 +50,15 @@ def read_bytes(space: Workspace, file: Entry) -> bytes:
     )
 
 
-def read_files(space: Workspace, files: Iterable[Entry]) -> pd.DataFrame:
+def read_files(
+    space: Workspace, files: Iterable[Entry], columns: list[str] | None = None
+) -> pd.DataFrame:
     """The files' rows together, in the order of their arrival."""
     tables = []
     for file in files:
-        table = pq.ParquetFile(pa.BufferReader(read_bytes(space, file))).read(use_threads=False)
+        table = pq.ParquetFile(pa.BufferReader(read_bytes(space, file))).read(
+            columns, use_threads=False
+        )
         check_format("table", int(table.schema.metadata[_FORMAT_KEY]), file.key)
         tables.append(table)
     if not tables:
@@ -63,5 +67,5 @@ def read_files(space: Workspace, files: Iterable[Entry]) -> pd.DataFrame:
     order = [
         (name, "ascending") for name in ("source", "row", "position") if name in table.column_names
     ]
-    rows: pd.DataFrame = table.sort_by(order).to_pandas()
+    rows: pd.DataFrame = (table.sort_by(order) if order else table).to_pandas()
     return rows

@@ -21,17 +21,15 @@ def list_inputs(space: Workspace, version: Entry, kind: Kind, profiles: Profiles
     """A model's files in a version, without those of people who wait to be confirmed."""
     held = {person.key for person in space.ledger.latest("person") if person.payload.get("held")}
 
-    def is_read(file: Entry) -> bool:
-        if file["table"] != "keypoints":
-            return bool(file["table"].startswith(kind))
-        labelled = kind == "posture" and file["labels"]
-        return bool(labelled or any(kind in get_models(use, profiles) for use in file["uses"]))
+    files = versions.list_files(space, version)
+    return [file for file in files if file.person not in held and is_input(file, kind, profiles)]
 
-    return [
-        file
-        for file in versions.list_files(space, version)
-        if file.person not in held and is_read(file)
-    ]
+
+def is_input(file: Entry, kind: Kind, profiles: Profiles) -> bool:
+    if file["table"] != "keypoints":
+        return bool(file["table"].startswith(kind))
+    labelled = kind == "posture" and file["labels"]
+    return bool(labelled or any(kind in get_models(use, profiles) for use in file["uses"]))
 
 
 def select(files: list[Entry], table: str) -> list[Entry]:

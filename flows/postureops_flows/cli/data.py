@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from postureops_flows.cli.display import Rows, count, describe, tell_agreement
+from postureops_flows.cli.display import Rows, describe, tell_agreement
 from postureops_flows.cli.frame import Group, Reply, open_workspace
+from postureops_flows.words import count
 
 if TYPE_CHECKING:
     from postureops.workspace.home import Workspace

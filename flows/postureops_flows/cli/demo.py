@@ -24,8 +24,8 @@ def demo(
     ] = None,
 ) -> Reply:
     """Run the whole loop on a simulated cohort, in a workspace of its own."""
+    from postureops.access import accounts, credentials
     from postureops.workspace.home import SETTINGS, Workspace
-    from postureops.workspace.review import list_items
     from postureops_flows import jobs
     from postureops_flows.runtime import Orchestrator
 
@@ -48,19 +48,20 @@ def demo(
         }
     program = "postureops" if shutil.which("postureops") else shlex.quote(sys.argv[0])
     command = f"{program} -w {shlex.quote(str(folder))}"
-    waiting = [item["id"] for item in list_items(space) if item["model"] == "quality"]
-    return {"workspace": str(space.root), "simulated": True, **done}, [
+    guest = accounts.Account("Demo")
+    account = accounts.get_account(space, guest.key) or accounts.add_account(space, guest)
+    link = credentials.invite(space, account)
+    return {"workspace": str(space.root), "simulated": True, "link": link, **done}, [
         "Everything below comes from simulated data, and says nothing of real accuracy.\n",
         *loop.tell_ingest(ingested),
         "",
         *loop.tell_retrain(trained, folder),
         "",
         *loop.tell_score(scored, folder),
-        "\nTry next:",
-        f"  {command} review list",
-        *(f"  {command} review decide {item} --score 70 --by NAME" for item in waiting[:1]),
-        f"  {command} retrain",
-        f"  {program} init mine    # for your own data",
+        "\nNext, start the web app, and open this link, which works once and has every role:",
+        f"  {command} up",
+        f"  {link}",
+        f"For your own data: {program} init mine",
     ]
 
 

@@ -4,7 +4,7 @@ import functools
 import inspect
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,10 +17,12 @@ from postureops_flows.cli import reading
 from postureops_flows.cli.display import Shown, printable, show, showing_progress
 
 if TYPE_CHECKING:
+    from postureops.workspace.actors import Actor
     from postureops.workspace.home import Workspace
 
 # A command returns its JSON value, and what to show a person instead.
 Reply = tuple[Any, Shown]
+Command = Callable[..., Reply | Iterator[Reply]]
 
 _JSON = inspect.Parameter(
     "as_json",
@@ -45,19 +47,26 @@ def open_workspace() -> "Workspace":
     return Workspace(state.workspace) if state.workspace else Workspace.find(Path.cwd())
 
 
+def identify(space: "Workspace", typed: str) -> "Actor":
+    """A name that was only typed, which the ledger marks as such."""
+    from postureops.workspace.actors import Actor
+
+    return Actor.from_typed(typed)
+
+
 class Group(typer.Typer):
     def __init__(self, **options: Any) -> None:
         super().__init__(no_args_is_help=True, rich_markup_mode="markdown", **options)
 
-    def add(self, name: str) -> Callable[[Callable[..., Reply]], None]:
+    def add(self, name: str) -> Callable[[Command], None]:
         """Register a command. It gains `--json`, and the reading options if it takes `reading`."""
 
-        def register(job: Callable[..., Reply]) -> None:
+        def register(job: Command) -> None:
             own = inspect.signature(job).parameters
             parameters = [parameter for key, parameter in own.items() if key != "reading"]
             parameters += [_JSON, *(reading.PARAMETERS if "reading" in own else ())]
 
-            def call(**arguments: Any) -> Reply:
+            def call(**arguments: Any) -> Reply | Iterator[Reply]:
                 options = {"reading": reading.take_options(arguments)} if "reading" in own else {}
                 return job(**arguments, **options)
 
@@ -72,16 +81,20 @@ class Group(typer.Typer):
         return register
 
 
-def _run(job: Callable[[], Reply], as_json: bool) -> None:
+def _run(job: Callable[[], Reply | Iterator[Reply]], as_json: bool) -> None:
+    """A command that yields its reply goes on once that is shown."""
+    has_replied = False
     try:
         with redirect_stdout(sys.stderr), showing_progress():
-            value, shown = job()
+            reply = job()
+            replies = iter([reply]) if isinstance(reply, tuple) else reply
+            value, shown = next(replies, (None, ()))
+        show([json.dumps(value, indent=1)] if as_json else shown)
+        has_replied = True
+        sys.stdout.flush()
+        next(replies, None)
     except (PostureopsError, OSError) as error:
         typer.echo(f"error: {printable(str(error))}", err=True)
-        if as_json:
+        if as_json and not has_replied:
             typer.echo(json.dumps({"error": str(error)}))
         raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
-    if as_json:
-        typer.echo(json.dumps(value, indent=1))
-    else:
-        show(shown)

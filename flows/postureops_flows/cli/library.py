@@ -11,8 +11,9 @@ import postureops
 from postureops.errors import InputError, naming
 from postureops.readers.options import ReadOptions
 from postureops_flows.cli import options
-from postureops_flows.cli.display import Rows, count, describe
+from postureops_flows.cli.display import Rows, describe
 from postureops_flows.cli.frame import Group, Reply, open_workspace, state
+from postureops_flows.words import count
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,8 +10,9 @@ import typer
 from postureops.readers.options import ReadOptions
 from postureops.vocabulary import KINDS
 from postureops_flows.cli import options
-from postureops_flows.cli.display import Rows, count, describe, tell_agreement
+from postureops_flows.cli.display import Rows, describe, tell_agreement
 from postureops_flows.cli.frame import Group, Reply, open_workspace, state
+from postureops_flows.words import count
 
 commands, models = Group(), Group()
 

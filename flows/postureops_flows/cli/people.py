@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from postureops.errors import naming
-from postureops_flows.cli.display import Rows, count
+from postureops_flows.cli.display import Rows
 from postureops_flows.cli.frame import Group, Reply, open_workspace
+from postureops_flows.words import count
 
 commands = Group()
 
@@ -19,11 +20,12 @@ def import_roster(
 ) -> Reply:
     """Add or update people from a roster: name, aliases, group, consent and any attributes."""
     from postureops.readers.roster import read_roster
+    from postureops.workspace.actors import Actor
     from postureops.workspace.merging import import_roster
 
     space = open_workspace()
     with naming(file):
-        done = import_roster(space, read_roster(file, sheet))
+        done = import_roster(space, read_roster(file, sheet), Actor(""))
     return done, [
         f"{count(done['listed'], 'person', 'people')} listed, {done['added']:,} of them new.",
         *(

@@ -1,17 +1,13 @@
 """The options of every command that reads users' files."""
 
 import inspect
-import re
 from typing import Annotated, Any
 
 import typer
 
-from postureops.errors import InputError
-from postureops.overrides import override
-from postureops.readers.options import FACTS, ReadOptions
+from postureops.readers.options import FACTS, ReadOptions, parse_options
 
 _WHO, _BODIES, _SHEETS = "Who and when", "Keypoints", "Sheets"
-_NUMBER = r"(-?\d+(?:\.\d+)?)"
 
 
 def _option(
@@ -69,22 +65,4 @@ PARAMETERS = [
 
 def take_options(arguments: dict[str, Any]) -> ReadOptions:
     """Remove the reading options from a command's `arguments`."""
-    given = {parameter.name: arguments.pop(parameter.name) for parameter in PARAMETERS}
-    given["tracks"] = dict(_split(text) for text in given.pop("track") or ())
-    given["rename"] = dict(_split(text) for text in given["rename"] or ())
-    if not all(given["rename"].values()):
-        raise InputError("--rename takes OLD=NEW")
-    for name, between, example in (
-        ("image_size", "[x×,]", "1920x1080"),
-        ("score_scale", "-", "1-10"),
-    ):
-        if text := given[name]:
-            if not (ends := re.fullmatch(f"{_NUMBER}{between}{_NUMBER}", text.lower())):
-                raise InputError(f"--{name.replace('_', '-')} reads like {example}, not {text!r}")
-            given[name] = [float(end) for end in ends.groups()]
-    return override(ReadOptions(), given)
-
-
-def _split(text: str) -> tuple[str, str]:
-    key, _, value = text.partition("=")
-    return key.strip(), " ".join(value.split())
+    return parse_options({option.name: arguments.pop(option.name) for option in PARAMETERS})

@@ -1,0 +1,1 @@
+"""What instructors see and do: their queue, their people's progress, uploads and messages."""

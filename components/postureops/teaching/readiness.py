@@ -1,0 +1,50 @@
+"""How many labels a first model still needs."""
+
+from dataclasses import dataclass
+
+from postureops.evaluation.splits import SEAL_ONE_IN
+from postureops.vocabulary import ANSWER, KINDS, Kind
+from postureops.workspace import uses
+from postureops.workspace.champions import get_champion
+from postureops.workspace.home import Workspace
+from postureops.workspace.people import list_refusers
+
+
+@dataclass(frozen=True)
+class Readiness:
+    model: Kind
+    labels: int
+    needed: int
+    reasons: list[str]  # why the last candidate did not become champion
+
+
+def list_untrained(space: Workspace) -> list[Readiness]:
+    """For each model that has data and no champion. A fifth of new labels are sealed people's."""
+    ledger, gate, profiles = space.ledger, space.settings.gate, space.settings.build_profiles()
+    found = []
+    for kind in (kind for kind in KINDS if not get_champion(space, kind)):
+        files = [
+            file for file in ledger.latest("file", "stored") if uses.is_input(file, kind, profiles)
+        ]
+        if not files:
+            continue
+        labels = [
+            (file.person, file["labels"])
+            for file in files
+            if file["table"] == ("quality" if kind == "quality" else "keypoints")
+        ] + [
+            (made.person, 1)
+            for made in ledger.latest("decision", "made")
+            if made.payload.get(ANSWER[kind]) is not None
+        ]
+        people, refusers = ledger.latest("person"), list_refusers(space)
+        sealed = {person.key for person in people if person.payload.get("sealed")} - refusers
+        total = sum(count for person, count in labels if person not in refusers)
+        judged = sum(count for person, count in labels if person in sealed)
+        for_gate = SEAL_ONE_IN * (
+            gate.min_sealed_labels - (judged if sealed else total // SEAL_ONE_IN)
+        )
+        tried = [model for model in ledger.latest("model") if model["model"] == kind]
+        reasons = tried[-1]["reasons"] if tried and not tried[-1]["passed"] else []
+        found.append(Readiness(kind, total, max(gate.min_labels - total, for_gate, 0), reasons))
+    return found

@@ -1,0 +1,113 @@
+"""The recordings behind an item: skeletons to draw, and the clips that they lie over."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from postureops.errors import UnknownError
+from postureops.skeleton.joints import INDEX, JOINTS, PARENT
+from postureops.skeleton.points import to_points
+from postureops.workspace import store, uses
+from postureops.workspace.actors import Actor
+from postureops.workspace.footage import get_clip
+from postureops.workspace.groups import list_reached
+from postureops.workspace.home import Workspace
+from postureops.workspace.ids import name_assessments
+from postureops.workspace.ledger import Entry
+from postureops.workspace.rows import select_for, with_text_columns
+
+# Each with the side that gives it its colour.
+BONES = [
+    (INDEX[j], INDEX[parent], j.partition("_")[0]) for j, parent in PARENT.items() if j != "neck"
+]
+_MAX_FRAMES, _MAX_TAKES = 3000, 24
+_ASSUMED_FPS = 30
+
+
+def has_takes(space: Workspace, item: Entry) -> bool:
+    return bool(_list_files(space, item))
+
+
+def list_takes(space: Workspace, actor: Actor, item: Entry) -> list[dict[str, Any]]:
+    if not (files := _list_files(space, item)):
+        return []
+    rows = with_text_columns(store.read_files(space, files))
+    if item["model"] == "quality":
+        rows = rows[name_assessments(rows, space.settings.data.by_recording) == item.key]
+        rows = select_for(rows, "quality", space.settings.build_profiles())
+    else:
+        rows = rows[rows["id"] == item.key.partition(":")[0]]
+        if item["start_step"] is not None:
+            rows = rows[rows["step"].between(item["start_step"], item["end_step"])]
+    rows = rows.drop_duplicates(["id", "step"], keep="last").sort_values(
+        ["exercise", "view", "step"]
+    )
+    takes = [take for _, take in rows.groupby("id", sort=False)]
+    return [_describe_take(space, actor, take) for take in takes[:_MAX_TAKES]]
+
+
+def find_clip(space: Workspace, actor: Actor, number: int) -> Path:
+    """A clip is for those who may see everybody whose rows came from it."""
+    source = space.ledger.find("source", str(number))
+    if source and (path := get_clip(space, source)):
+        files = space.ledger.latest("file", "stored")
+        shown = {file.person for file in files if number in file["sources"]}
+        if actor.groups is None or (shown and shown <= list_reached(space, actor).keys()):
+            return path
+    raise UnknownError("there is no such clip")
+
+
+def _list_files(space: Workspace, item: Entry) -> list[Entry]:
+    def may_hold(file: Entry) -> bool:
+        if item["model"] == "posture" or not (item.person and item.day):
+            return item["source"] in file["sources"] or bool(
+                item.person and item["model"] == "quality"
+            )
+        return not file["days"] or file["days"][0] <= item.day <= file["days"][1]
+
+    own = [file for file in space.ledger.latest("file", "stored") if file.person == item.person]
+    files = uses.select(own, "keypoints")
+    take = item.key.partition(":")[0]
+    return [
+        file
+        for file in files
+        if take in file["takes"]
+        or (may_hold(file) and (item["model"] == "posture" or file["takes"]))
+    ]
+
+
+def _describe_take(space: Workspace, actor: Actor, take: pd.DataFrame) -> dict[str, Any]:
+    take = take[:: math.ceil(len(take) / _MAX_FRAMES)]
+    first, points = take.iloc[0], to_points(take, JOINTS)
+    shoulders = points[:, [INDEX["left_shoulder"], INDEX["right_shoulder"]]].mean(1)
+    neck = points[:, INDEX["neck"]]
+    neck[:] = np.where(np.isnan(neck), shoulders, neck)
+    times = take.reindex(columns=["time"])["time"].fillna(take["step"] / _ASSUMED_FPS).fillna(0)
+    source = space.ledger.find("source", str(first["source"]))
+    assert source
+    try:
+        clip = find_clip(space, actor, int(first["source"])).suffix[1:]
+    except UnknownError:
+        clip = None
+    # Coordinates become shares of the picture, or without one, of the box around the body.
+    seen = points[~np.isnan(points[..., 0])]
+    low, high = (seen.min(0), seen.max(0)) if len(seen) else np.array([[0.0, 0], [1, 1]])
+    side = 1.2 * (high - low).max() or 1.0
+    size = np.array(source["image_size"]) if clip else np.array([4 / 3 * side, side])
+    shares = (points - (0 if clip else (low + high - size) / 2)) / size
+    return {
+        "title": ", ".join(first[["exercise", "view"]].dropna()).replace("_", " "),
+        "source": int(first["source"]),
+        "clip": clip,
+        "mirrored": bool(source["options"].get("mirror")),
+        "size": size.tolist(),
+        "times": times.round(3).tolist(),
+        "frames": np.nan_to_num(1000 * shares, nan=-9999)
+        .round()
+        .astype(int)
+        .reshape(len(take), -1)
+        .tolist(),
+    }

@@ -1,0 +1,5 @@
+"""Wording that pages and commands share."""
+
+
+def count(number: int, thing: str, things: str = "") -> str:
+    return f"{number:,} {thing if number == 1 else things or thing + 's'}"
