@@ -1,4 +1,5 @@
 import os
+import shutil
 
 if os.environ.get("PYTEST_XDIST_WORKER"):
     os.environ["OMP_NUM_THREADS"] = "1"
@@ -53,6 +54,20 @@ def make_site(prefect_server, tmp_path_factory):
     from sites import Site
 
     return lambda: Site(tmp_path_factory.mktemp("site"))
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Finds a program, or skips the test and says so. Under .ci/run, nothing may be missing."""
+
+    def find(program, *folders):
+        path = os.pathsep.join([os.environ["PATH"], *map(str, folders)])
+        if found := shutil.which(program, path=path):
+            return found
+        give_up = pytest.fail if os.environ.get("POSTUREOPS_TEST_EVERYTHING") else pytest.skip
+        return give_up(f"{program} is not installed")
+
+    return find
 
 
 @pytest.fixture

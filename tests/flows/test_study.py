@@ -3,6 +3,8 @@ import re
 import pytest
 
 from helpers import make_days, make_stills
+from postureops import InputError
+from postureops.presets import build_settings
 from postureops.studies import protocols
 from postureops.studies.catalogue import STUDIES
 from postureops.studies.design import Arm
@@ -62,9 +64,7 @@ def test_the_protocols_are_disjoint(days):
     train, mixed = protocols.split(days, Arm("", protocol="mixed"), 0)
     assert not (train & mixed).any()
     assert mixed.tolist() == (test | days.person.isin(new[0].person)).tolist()
-    assert protocols.hide_answers(days, mixed).score[mixed].notna().mean() == pytest.approx(
-        0.2, abs=0.03
-    )
+    assert protocols.hide_answers(days, mixed).score.notna().mean() == pytest.approx(0.2)
 
 
 def test_few_shots_come_from_the_training_people(stills):
@@ -75,3 +75,44 @@ def test_few_shots_come_from_the_training_people(stills):
 
 def test_an_unknown_study_lists_the_others(site):
     assert "posture-baselines" in site.fail("study", "baselines")
+
+
+def test_unscored_people_and_few_days_leave_no_split_empty(days):
+    table = days.groupby("person").head(5)
+    table = table.assign(score=table.score.where(table.person < "Pupil 005"))
+    for seed in range(5):
+        assert table.score[protocols.split(table, Arm(""), seed)[1]].count() == 5
+    assert table.score[protocols.find_latest(table)].count() == 5
+
+
+def test_new_and_known_people_cannot_be_compared_on_two(days):
+    with pytest.raises(InputError, match="needs 3 named people"):
+        protocols.split(days[days.person < "Pupil 002"], Arm("", protocol="mixed"), 0)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_study_s_arms_differ_under_either_preset(preset):
+    for study in STUDIES.values():
+        built = [
+            (
+                build_settings(study.kind, {"preset": preset} | arm.changes),
+                arm.baseline,
+                arm.protocol,
+            )
+            for arm in study.arms
+        ]
+        assert len(set(built)) == len(built), study.question
+    mlp = next(arm for arm in STUDIES["posture-baselines"].arms if arm.name == "MLP")
+    assert build_settings("posture", {"preset": preset} | mlp.changes).encoder == "dense"
+
+
+def test_a_split_that_hides_a_class_is_listed_and_the_rest_count(make_site):
+    stills = make_stills(4, 40).query(
+        "label == 'Upright' or (label == 'Standing' and person == 'Pupil 000')"
+    )
+    site = make_site()
+    site.ingest("stills.csv", stills)
+    done = site.run("study", "posture-failures", "--seeds", 4, *BRIEF)
+    page = (site.root / done["report"]).read_text()
+    assert page.count("in that split, training needs 2") == 1
+    assert "split by people (4)" in page

@@ -110,3 +110,11 @@ def test_the_paper_preset_has_the_published_size_and_learns(days, new):
     )
     error = (model.predict(new).score - new.score).abs().mean()
     assert error < 0.7 * (new.score - new.score.median()).abs().mean()
+
+
+def test_one_indicator_past_the_end_of_its_scale_abstains(days):
+    table = days.assign(mood=np.random.default_rng(0).integers(1, 6, len(days)))
+    model = postureops.fit("quality", table, **QUICK)
+    assert model.predict(table).abstain.mean() < 0.3
+    for wrong in (0.6, 6):
+        assert model.predict(table.assign(mood=wrong)).reason.str.contains("unlike").mean() > 0.99

@@ -71,16 +71,15 @@ def judge(
         tests.append(
             (level, f"Its error of {error:.2f}{unit} {verb} the champion's {bar:.2f}{unit}.")
         )
-    tests.append(_test_calibration(candidate, truth, units, policy))
+    tests += [] if few else [_test_calibration(candidate, truth, units, policy)]
     passed = all(held for held, _ in tests)
-    return Verdict(passed, [words for held, words in tests if held == passed], figures)
+    untested = [f"Calibration is untested, with under {MIN_UNITS} sealed units."] * few
+    return Verdict(passed, [words for held, words in tests if held == passed] + untested, figures)
 
 
 def _test_calibration(
     out: pd.DataFrame, truth: pd.Series, units: Ints, policy: Gate
 ) -> tuple[bool, str]:
-    if len(np.unique(units)) < MIN_UNITS:
-        return True, f"Calibration is untested, with under {MIN_UNITS} sealed units."
     if truth.name == "score":
         covered = _average(truth.between(out["low"], out["high"]), units)
         excess, words = COVERAGE - covered, f"90% intervals cover {covered.mean():.0%}"

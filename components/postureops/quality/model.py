@@ -1,7 +1,7 @@
 """A fitted LNNBI."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,8 @@ class QualityFit:
     usual_indicators: float = 0.0
     sigma_factor: float = 1.0
     threshold: float = 100.0
+    floors: dict[str, float] = field(default_factory=dict)  # of indicators that are on a scale
+    ceilings: dict[str, float] = field(default_factory=dict)
     split: str = ""
     simulated: bool = False
 
@@ -68,15 +70,16 @@ class QualityModel(Model):
             exercise[:] = names[:, None] == np.array(self.fitted.exercises, object)
         return exercise
 
-    def to_sequences(self, rows: pd.DataFrame) -> Sequences:
-        fitted, scaler = self.fitted, self.network.scaler
-        if not any(name in rows.columns for name in fitted.indicators):
-            raise InputError(
-                f"the table has none of the model's indicators: {', '.join(fitted.indicators)}"
-            )
-        exercise = self.read_exercises(rows)
-        values = scaler.scale(get_numbers(rows, fitted.indicators), exercise)
-        return build_sequences(rows, values, exercise, scaler.scale_scores(read_scores(rows)))
+    def read_indicators(self, rows: pd.DataFrame) -> Floats:
+        names = self.fitted.indicators
+        if not any(name in rows.columns for name in names):
+            raise InputError(f"the table has none of the model's indicators: {', '.join(names)}")
+        return get_numbers(rows, names)
+
+    def to_sequences(self, rows: pd.DataFrame, values: Floats) -> Sequences:
+        exercise, scaler = self.read_exercises(rows), self.network.scaler
+        scores = scaler.scale_scores(read_scores(rows))
+        return build_sequences(rows, scaler.scale(values, exercise), exercise, scores)
 
     @torch.inference_mode()
     def estimate(
@@ -105,13 +108,16 @@ class QualityModel(Model):
         return np.clip(mean_points + centre, 0, 100), sigma_points
 
     def assess(self, rows: pd.DataFrame) -> pd.DataFrame:
-        fitted, sequences = self.fitted, self.to_sequences(rows)
+        fitted, values = self.fitted, self.read_indicators(rows)
+        sequences = self.to_sequences(rows, values)
         score, sigma = self.estimate(sequences, torch.arange(len(rows)))
         sigma = sigma * fitted.sigma_factor
         missing = sequences.now.isnan().numpy()
         needed = max(1, self.settings.min_indicators_share * fitted.usual_indicators)
         too_little = (~missing).sum(1) < needed
         unfamiliar = self.network.familiarity.is_unfamiliar(sequences.now.nan_to_num())
+        unfamiliar |= (values < [fitted.floors.get(n, -np.inf) for n in fitted.indicators]).any(1)
+        unfamiliar |= (values > [fitted.ceilings.get(n, np.inf) for n in fitted.indicators]).any(1)
         if fitted.exercises and "exercise" in rows:
             unfamiliar |= rows["exercise"].notna().to_numpy() & ~sequences.exercise.numpy().any(1)
         causes = name_causes(too_little, unfamiliar, sigma > fitted.threshold)

@@ -1,5 +1,7 @@
 """Indicators and scores in the network's units."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -8,6 +10,7 @@ from postureops.tables import Floats
 
 _SOFT_LIMIT = 3.0
 _PRIOR_ROWS = 3
+_SHARED, _SLACK = 8, 0.04
 
 
 class Scaler(nn.Module):
@@ -47,6 +50,16 @@ class Scaler(nn.Module):
     def scale_scores(self, scores: Floats) -> Floats:
         centre, spread = self.score.tolist()
         return np.asarray((scores - centre) / spread)
+
+
+def find_floors(values: Floats, names: Sequence[str]) -> dict[str, float]:
+    """A lowest value that many assessments share ends a scale, so one below it has other units."""
+    values = np.unique(np.nan_to_num(values, nan=np.inf), axis=0)
+    lowest, highest = values.min(0), np.where(np.isinf(values), -np.inf, values).max(0)
+    floors, is_end = lowest - _SLACK * (highest - lowest), (values == lowest).sum(0) >= _SHARED
+    return {
+        names[n]: float(floors[n]) for n in np.flatnonzero(is_end & (highest > lowest)).tolist()
+    }
 
 
 def _find_scale(values: Floats, robust: bool) -> Floats:

@@ -18,6 +18,7 @@ from postureops.evaluation.calibration import fit_sigma_factor
 from postureops.evaluation.splits import find_units, hold_out
 from postureops.quality.model import Builder, QualityFit, QualityModel, read_scores
 from postureops.quality.network import BaseNetwork, QualityNetwork
+from postureops.quality.scaler import find_floors
 from postureops.quality.sequences import Sequences, Window, thin_history
 from postureops.quality.settings import QualitySettings
 from postureops.tables import (
@@ -121,6 +122,8 @@ class QualityTraining(Training):
             tuple(sorted(exercises)),
             min(settings.history, _count_earlier_days(table)),
             float(np.median(measured[usable])),
+            floors=find_floors(values[usable], indicators),
+            ceilings={name: -end for name, end in find_floors(-values[usable], indicators).items()},
             split=self.units.level,
             simulated=is_simulated(table),
         )
@@ -132,7 +135,7 @@ class QualityTraining(Training):
             self.scores[usable],
             settings.scaling == "robust",
         )
-        self.sequences = self.model.to_sequences(table)
+        self.sequences = self.model.to_sequences(table, values)
         self.truth = torch.from_numpy(self.model.network.scaler.scale_scores(self.scores)).float()
         self.training = self._spread(~self.held_out)
         # 1 where there are under ten rows for each indicator, which is when regularising pays.

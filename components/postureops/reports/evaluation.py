@@ -18,8 +18,7 @@ class Evidence:
     verdict: Verdict
     out: pd.DataFrame
     truth: pd.Series
-    units: Ints
-    groups: pd.DataFrame  # for each judged row: its group, exercise, view and attributes
+    groups: pd.DataFrame  # from `split_by_group`
     metrics: Mapping[str, Mapping[str, float]]  # by whom they were measured on
     tables: Mapping[str, pd.DataFrame]
     plots: Mapping[str, bytes]
@@ -37,9 +36,9 @@ def list_sections(evidence: Evidence) -> Iterator[Section]:
     yield Section(
         f"The gate {'passed' if verdict.passed else 'refused'} it", tuple(verdict.reasons)
     )
-    notes = ["Here each row counts the same; in the gate, each person does."]
+    notes = ["Here each row counts the same; in the gate, each sealed unit does."]
     if len(evidence.metrics) > 1:
-        notes.append("Sealed people keep all their earlier scores; known people, one in five.")
+        notes.append("Sealed rows have all earlier scores as history; latest days, one in five.")
     yield Section(
         "Metrics",
         tuple(notes),
@@ -55,15 +54,8 @@ def list_sections(evidence: Evidence) -> Iterator[Section]:
         names="band" if is_score else "class"
     )
     yield Section("Confusion", table=per_class, images=pick("confusion"))
-    figures = {"MAE" if is_score else "wrong (%)": compute_errors(out[truth.name], truth)}
-    if is_score:
-        figures["covered (%)"] = np.where(truth.between(out["low"], out["high"]), 100.0, 0)
-    figures["abstained (%)"] = 100.0 * out["abstain"].to_numpy()
-    groups = evidence.groups.apply(_to_groups).assign(everybody="all")
-    note = f"Intervals resample the units. Groups of under {MIN_GROUP} are left out."
-    yield Section(
-        "By group", (note,), compare_groups(figures, groups.iloc[:, ::-1], evidence.units)
-    )
+    note = f"Intervals resample the units. No figure is shown for under {MIN_GROUP} people."
+    yield Section("By group", (note,), evidence.groups)
     if "grid" in plots:
         grid = evidence.tables["grid"]
         best = pd.concat([grid[grid["chosen"]], grid[~grid["chosen"]].nsmallest(4, "log_loss")])
@@ -73,6 +65,21 @@ def list_sections(evidence: Evidence) -> Iterator[Section]:
         "Training",
         table=pd.DataFrame(evidence.provenance.items(), columns=["what", "value"]),
         images=pick("curves"),
+    )
+
+
+def split_by_group(
+    out: pd.DataFrame, truth: pd.Series, facts: pd.DataFrame, units: Ints
+) -> pd.DataFrame:
+    """`facts` has each row's group, exercise, view and attributes."""
+    figures = {
+        "MAE" if truth.name == "score" else "wrong (%)": compute_errors(out[truth.name], truth)
+    }
+    if truth.name == "score":
+        figures["covered (%)"] = np.where(truth.between(out["low"], out["high"]), 100.0, 0)
+    figures["abstained (%)"] = 100.0 * out["abstain"].to_numpy()
+    return compare_groups(
+        figures, facts.apply(_to_groups).assign(everybody="all").iloc[:, ::-1], units
     )
 
 

@@ -51,7 +51,8 @@ def boost_scores(training: QualityTraining) -> Predict:
     booster.fit(model.network.encode(window)[1].numpy(), training.scores[training.rows])
 
     def predict(rows: pd.DataFrame) -> pd.DataFrame:
-        window = model.to_sequences(rows).cut(torch.arange(len(rows)), model.fitted.history)
+        sequences = model.to_sequences(rows, model.read_indicators(rows))
+        window = sequences.cut(torch.arange(len(rows)), model.fitted.history)
         score = booster.predict(model.network.encode(window)[1].numpy()).clip(0, 100)
         unknown = dict.fromkeys(("sigma", "low", "high"), np.nan)
         return pd.DataFrame(

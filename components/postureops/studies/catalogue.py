@@ -22,13 +22,13 @@ _POINT = {
     "fusion": "mean",
 }
 _ONE_STREAM = {"streams": ["whole body"]}
+_MLP = _POINT | _ONE_STREAM | {"encoder": "dense"}
 _CNN = {"encoder": "convolution", "channels": 48}
-_ALONE = {"members": 1, "small_table": 0, "schedule": {"keep_best": True}}
-_SINGLE = _ALONE | {"steps": 6}
+_SINGLE = {"members": 1, "small_table": 0, "steps": 6, "schedule": {"keep_best": True}}
 _GRU = Arm("MC-dropout GRU", _SINGLE, "mc-gru")
 _QUALITY_ARMS = (
     _LNNBI,
-    Arm("LNNBI, one member", _ALONE),
+    Arm("LNNBI, as the baselines", _SINGLE | {"noise": "constant"}),
     Arm("LSTM", _SINGLE, "lstm"),
     _GRU,
     Arm("graph network", _SINGLE, "graph"),
@@ -44,7 +44,7 @@ STUDIES = {
         "Does MSBN-SPose beat plainer models that train in the same way?",
         (
             _OURS,
-            Arm("MLP", _POINT | _ONE_STREAM),
+            Arm("MLP", _MLP),
             Arm("residual MLP", _POINT | _ONE_STREAM | {"encoder": "residual"}),
             Arm("single-branch CNN", _POINT | _ONE_STREAM | _CNN),
             Arm("multi-branch CNN", _POINT | _CNN),
@@ -90,7 +90,7 @@ STUDIES = {
         (
             Arm("MSBN-SPose", shots=20),
             Arm("without rules", _NO_RULES, shots=20),
-            Arm("MLP", _POINT | _ONE_STREAM, shots=20),
+            Arm("MLP", _MLP, shots=20),
             Arm("gradient boosting", baseline=BOOSTING, shots=20),
         ),
         (_CLASSES,),
@@ -116,7 +116,10 @@ STUDIES = {
     "quality-uncertainty": Study(
         "quality",
         "Does sigma follow the error?",
-        (_LNNBI, Arm("LNNBI, constant noise", {"noise": "constant"})),
+        (
+            Arm("LNNBI, per-row noise", {"noise": "per_row"}),
+            Arm("LNNBI, constant noise", {"noise": "constant"}),
+        ),
         (quality.relate_sigma,),
     ),
     "quality-step": Study(

@@ -106,7 +106,7 @@ def relate_indicators(trials: list[Trial], simulated: bool) -> Iterator[Section]
             compute_correlation(x, rows[target].to_numpy(float), np.asarray(rows["unit"]), DRAWS)
             for x in values.T
         ]
-        table = pd.DataFrame(found, names, ["Pearson's r", "95% from", "to"]).dropna()
+        table = pd.DataFrame(found, names, ["Pearson's r", "95% from", "to"]).dropna(how="all")
         table = table.sort_values("Pearson's r", key=abs, ascending=False).reset_index(
             names="indicator"
         )
@@ -115,7 +115,7 @@ def relate_indicators(trials: list[Trial], simulated: bool) -> Iterator[Section]
         )
         yield Section(
             f"Correlation with {title}",
-            (f"Intervals come from {DRAWS:,} resamplings of the people.",),
+            (f"Intervals come from {DRAWS:,} resamplings of the test units, and need five.",),
             table,
             (plot,),
         )

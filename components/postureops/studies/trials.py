@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 
 from postureops.bayes.model import Model, Training
-from postureops.errors import DivergenceError
+from postureops.errors import DivergenceError, InputError
 from postureops.evaluation.metrics import compute_metrics
 from postureops.evaluation.splits import find_units
 from postureops.models import plan_training
@@ -21,7 +22,6 @@ from postureops.quality.training import QualityTraining
 from postureops.studies import boosting, protocols
 from postureops.studies.baselines import Baseline
 from postureops.studies.design import Arm, Trial
-from postureops.tables import is_unbiased
 from postureops.vocabulary import ANSWER, Kind
 
 BOOSTING = "boosting"
@@ -40,7 +40,10 @@ def run_trial(
     training = plan_training(
         table[train], build_settings(kind, merge(merge(base, arm.changes), last)), seed
     )
-    judged = test & table[ANSWER[kind]].notna().to_numpy() & is_unbiased(table)
+    judged = test & protocols.find_judged(table)
+    if not judged.any():
+        raise InputError("none of its test rows has a label")
+    torch.optim.AdamW([torch.zeros(1)])  # a process's first optimiser takes a second to load
     rows, start = table[judged], time.perf_counter()
     truth, units = rows[ANSWER[kind]], find_units(table).codes[judged]
     try:

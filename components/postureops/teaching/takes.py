@@ -23,6 +23,7 @@ from postureops.workspace.rows import select_for, with_text_columns
 BONES = [
     (INDEX[j], INDEX[parent], j.partition("_")[0]) for j, parent in PARENT.items() if j != "neck"
 ]
+BONES.append((INDEX["left_hip"], INDEX["right_hip"], ""))
 _MAX_FRAMES, _MAX_TAKES = 3000, 24
 _ASSUMED_FPS = 30
 

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from importlib.metadata import version as get_library_version
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from postureops import progress
@@ -18,12 +19,12 @@ from postureops.evaluation.metrics import compute_metrics
 from postureops.files import write_atomically
 from postureops.models import plan_training
 from postureops.presets import build_settings
-from postureops.reports.evaluation import Evidence, list_sections
+from postureops.reports.evaluation import Evidence, list_sections, split_by_group
 from postureops.reports.page import render_page
 from postureops.reports.plots import draw_training
 from postureops.studies.design import Arm
 from postureops.studies.trials import run_trial
-from postureops.tables import is_unbiased
+from postureops.tables import get_codes, is_unbiased
 from postureops.vocabulary import ANSWER
 from postureops.workspace import champions, serving
 from postureops.workspace.features import measure_postures
@@ -96,6 +97,12 @@ class Retraining:
     def evaluate(self) -> None:
         self.out = self._predict(self.training.model)
         self.metrics[_NEW] = compute_metrics(self.out, self.truth)
+        rows = self.data.rows[self.judged]
+        facts = get_attributes(self.space, rows["person"]).combine_first(
+            rows.filter(["group", "exercise", "view"])
+        )
+        people = np.where(rows["person"].notna(), -1 - get_codes(rows, "person"), self.units)
+        self.groups = split_by_group(self.out, self.truth, facts, people)
         if (
             self.kind == "quality"
             and self.plan.settings.gate.known_people
@@ -121,9 +128,20 @@ class Retraining:
         verdict = gate.judge(
             self.out, theirs, trivial, self.truth, self.units, self.plan.settings.gate
         )
-        sealed = f"{len(set(self.units))} sealed {data.units.level}"
-        basis = f"Judged on {len(self.truth):,} labels from {sealed}."
-        self.verdict = replace(verdict, reasons=[*verdict.reasons, basis])
+        level = (
+            "person"
+            if (count := len(set(self.units))) == 1 and data.units.level == "people"
+            else data.units.level
+        )
+        notes = [
+            f"Judged on {len(self.truth):,} labels from {count} sealed {level}, "
+            f"where it abstains on {self.out['abstain'].mean():.0%}."
+        ]
+        if self.training.model.fitted.threshold < 0:
+            notes.append(
+                "No threshold meets abstention.tolerated_error, so it will queue everything."
+            )
+        self.verdict = replace(verdict, reasons=verdict.reasons + notes)
 
     def register(self) -> Outcome:
         plan, model, verdict = self.plan, self.training.model, self.verdict
@@ -178,15 +196,8 @@ class Retraining:
 
     def _log_evidence(self, number: int, metrics: dict[str, float]) -> str:
         """Log the figures, tables, plots and report, and return the report's path."""
-        tables, simulated, rows = (
-            self.training.tables,
-            self.space.simulated,
-            self.data.rows[self.judged],
-        )
+        tables, simulated = self.training.tables, self.space.simulated
         plots = draw_training(tables, self.out, self.truth, simulated)
-        groups = get_attributes(self.space, rows["person"]).combine_first(
-            rows.filter(["group", "exercise", "view"])
-        )
         provenance = {
             name: self.parameters[name]
             for name in ("dataset", "preset", "seed", "code_version", "device")
@@ -195,8 +206,7 @@ class Retraining:
             self.verdict,
             self.out,
             self.truth,
-            self.units,
-            groups,
+            self.groups,
             self.metrics,
             tables,
             plots,

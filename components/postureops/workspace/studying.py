@@ -8,8 +8,9 @@ import pandas as pd
 
 from postureops import progress
 from postureops.errors import InputError
+from postureops.evaluation.splits import FOLDS, find_units
 from postureops.files import write_atomically
-from postureops.reports.page import render_page
+from postureops.reports.page import Section, render_page
 from postureops.studies.catalogue import STUDIES
 from postureops.studies.design import Arm, Trial
 from postureops.studies.trials import run_trial
@@ -50,7 +51,8 @@ class Studying:
         self.last = {
             key: value for key, value in (changes or {}).get(kind, {}).items() if key == "schedule"
         }
-        self.seeds = range(plan.settings.seed, plan.settings.seed + seeds)
+        first = FOLDS * plan.settings.seed % 2**31  # so that five in a row test on everybody
+        self.seeds, self.skipped = range(first, first + seeds), list[str]()
         self.registry, self.trials = Registry(space), list[Trial]()
 
     def start(self, flow_run: str) -> None:
@@ -70,11 +72,16 @@ class Studying:
         run_id = self.registry.start_run(
             self.study.kind, f"{arm.name}, seed {seed}", parameters, tags
         )
-        with progress.renamed(None):
-            self.trials.append(
-                run_trial(self.study.kind, self.rows, arm, seed, self.base, self.last)
-            )
-        self.registry.log(run_id, self.trials[-1].metrics, pd.DataFrame(), {})
+        try:
+            with progress.renamed(None):
+                trial = run_trial(self.study.kind, self.rows, arm, seed, self.base, self.last)
+        except InputError as error:
+            if seed == self.seeds[-1] and arm not in [done.arm for done in self.trials]:
+                raise
+            self.skipped.append(f"{arm.name}, seed {seed}: in that split, {error}.")
+        else:
+            self.trials.append(trial)
+            self.registry.log(run_id, trial.metrics, pd.DataFrame(), {})
         self.registry.finish(run_id, {})
 
     def report(self) -> dict[str, Any]:
@@ -82,9 +89,12 @@ class Studying:
         sections = [
             section for analyse in study.analyses for section in analyse(self.trials, simulated)
         ]
+        sections += [Section("Trials that could not run", tuple(self.skipped))] * bool(self.skipped)
+        units = find_units(self.rows)
         lead = (
             f"Study {self.name}, over {len(self.seeds)} seeds, on the {len(self.rows):,} "
-            f"unsealed rows of dataset {self.parameters['dataset']}. MLflow run {self.run_id}."
+            f"unsealed rows of dataset {self.parameters['dataset']}, "
+            f"split by {units.level} ({units.codes.max() + 1:,}). MLflow run {self.run_id}."
         )
         page = render_page(study.question, lead, sections, simulated).encode()
         path = f"reports/studies/{'simulated-' * simulated}{self.name}.html"
