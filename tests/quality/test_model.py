@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import postureops
 from helpers import QUICK, make_days
@@ -86,6 +87,18 @@ def test_undated_rows_and_exercises():
     assert out.score[:2].tolist() == pytest.approx([50, 70], abs=2)
     assert out.reason[2] == UNFAMILIAR
     assert model.fitted.split == "contiguous blocks"
+
+
+def test_wide_tables_blur_weak_indicators_in_training_only():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 30))).add_prefix("f")
+    table["score"] = 50 + 10 * table.f0 + 3 * table.f1
+    model = postureops.fit("quality", table, **QUICK)
+    network, window = model.network, model.to_sequences(table).cut(torch.arange(60), 0)
+    today = network.encode(window)[1]
+    assert network.blur(today, window.now)[0, 0].equal(today)
+    moved = (network.train().blur(today, window.now) - today).abs().mean((0, 1, 2))
+    assert moved[0] == 0
+    assert moved[2:30].min() > 0.1
 
 
 def test_labels_chosen_for_being_hard_do_not_calibrate(days):

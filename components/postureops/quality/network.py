@@ -61,6 +61,7 @@ class BaseNetwork(nn.Module):
         self.inputs = self.day + exercises + len(settings.knots) * indicators
         self.inputs += self.summarised * len(_HALF_LIVES) * (2 * indicators + 4)
         self.register_buffer("relevance", torch.ones(settings.members, 1, self.inputs, 1))
+        self.input_noise = 0.0
 
     def encode(self, window: Window) -> tuple[tuple[Tensor, ...], Tensor, Tensor]:
         """The earlier days' inputs, today's with its context, and the gap before each day.
@@ -68,7 +69,7 @@ class BaseNetwork(nn.Module):
         Today's indicators also come as soft steps at the `knots`, so that thresholds are easy.
         """
         days, gaps = self._list_days(window)
-        steps = [(2 * (window.now - knot)).tanh().nan_to_num() for knot in self.settings.knots]
+        steps = self._soften(window.now)
         summary = [summarise(window)] if self.summarised else []
         return days[:-1], torch.cat([days[-1], *steps, window.exercise, *summary], 1), gaps
 
@@ -86,8 +87,26 @@ class BaseNetwork(nn.Module):
         scale = (explained + 1 / rows) ** (power / 2)
         self.relevance = (scale / scale.square().mean(1, keepdim=True).sqrt())[:, None, :, None]
 
+    def blur(self, today: Tensor, now: Tensor) -> Tensor:
+        """`today` as (members or 1, 1, rows, inputs). In training its indicators, `now`, get noise:
+        none on each member's most relevant, and up to `input_noise` on the others."""
+        if not (self.training and self.input_noise):
+            return today[None, None]
+        count, relevance = now.shape[1], self.relevance.mT
+        end = self.day + len(self.settings.knots) * count
+        own = torch.cat([relevance[..., :count], relevance[..., self.day : end]], -1)
+        strength = own.unflatten(-1, (-1, count)).amax(-2)
+        weakness = 1 - strength / strength.amax(-1, keepdim=True)
+        now = now + self.input_noise * weakness * torch.randn_like(now)
+        today = today.expand(len(now), 1, -1, -1)
+        flags, context = today[..., count : self.day], today[..., end:]
+        return torch.cat([now.nan_to_num(), flags, *self._soften(now), context], -1)
+
     def freeze(self, draws: int) -> None:
         freeze_draws(self, draws)
+
+    def _soften(self, now: Tensor) -> list[Tensor]:
+        return [(2 * (now - knot)).tanh().nan_to_num() for knot in self.settings.knots]
 
     def _list_days(self, window: Window) -> tuple[tuple[Tensor, ...], Tensor]:
         """Each step's inputs, with flags for what is missing, and the gap before it."""
@@ -121,12 +140,13 @@ class QualityNetwork(BaseNetwork):
 
     def forward(self, window: Window) -> tuple[Tensor, Tensor]:
         earlier, today, gaps = self.encode(window)
+        today = self.blur(today, window.now)
         weights, bias = self.inward.weight() * self.relevance, self.inward.bias()
         drives = [multiply(day[None, None], weights[:, :, : self.day]) + bias for day in earlier]
-        drives.append(multiply(today[None, None], weights) + bias)
+        drives.append(multiply(today, weights) + bias)
         out = self.readout(self.cell(drives, gaps))
         if self.skip is not None:
-            out = out + _SKIP_GAIN * multiply(today[None, None], self.skip() * self.relevance)
+            out = out + _SKIP_GAIN * multiply(today, self.skip() * self.relevance)
         score, noise = out.unbind(-1)
         if self.skip is None:
             centre, spread = self.scaler.score

@@ -26,7 +26,8 @@ class QualitySettings:
     relevance: Amount = 2.0
     scaling: Literal["robust", "min_max"] = "robust"
     noise: Literal["per_row", "constant"] = "per_row"
-    input_dropout: Share = 0.25
+    input_dropout: Share = 0.2
+    input_noise: Amount = 0.8
     members: Size = 5
     small_table: Annotated[int, Between(0)] = 2000  # under this many labels, twice the members
     draws: Size = 2
@@ -52,6 +53,7 @@ PRESETS = {
         scaling="min_max",
         noise="constant",
         input_dropout=0.0,
+        input_noise=0.0,
         members=1,
         small_table=0,
         draws=100,

@@ -34,6 +34,7 @@ from postureops.vocabulary import fold_term
 MAX_INDICATORS = 1000
 _WATCHED_ROWS = 4096
 _NOTICEABLE = 0.02
+_WIDE, _FEW_ROWS = 0.1, 1000  # on narrower or longer tables, input noise is not worth its time
 _BEND = 0.4  # in noises; the loss is absolute error beyond it
 
 
@@ -199,6 +200,9 @@ class QualityTraining(Training):
         window = thin_history(self.sequences.cut(sample, self.model.fitted.history))
         power = self.settings.relevance * self.crowding
         self.model.network.weigh_inputs(window, self.truth[sample], self.training[:, sample], power)
+        width = min(1, len(self.model.fitted.indicators) / len(self.rows))
+        if width > _WIDE and len(self.rows) < _FEW_ROWS:
+            self.model.network.input_noise = self.settings.input_noise * width
 
     def _build_objective(self, device: torch.device) -> QualityObjective:
         watched = torch.from_numpy(self.rows[self.calibrating])
