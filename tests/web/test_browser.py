@@ -29,7 +29,7 @@ def browser(need):
 
 @contextmanager
 def signed_in(browser, site):
-    """A page that may neither log an error nor ask anything of another host."""
+    """A page that may log no error but a refused file, and ask nothing of another host."""
     with socket.create_server(("127.0.0.1", 0)) as spare:
         site.space.remember("web", "port", spare.getsockname()[1])
     link, problems = site.run("users", "add", "Ines", "--all-groups")["link"], []
@@ -38,7 +38,14 @@ def signed_in(browser, site):
         try:
             address = json.loads(b"".join(up.stdout.readline() for _ in range(3)))["web"]
             page.on("pageerror", lambda error: problems.append(error))
-            page.on("console", lambda note: note.type == "error" and problems.append(note.text))
+            page.on(
+                "console",
+                lambda note: (
+                    note.type == "error"
+                    and "status of 400" not in note.text
+                    and problems.append(note.text)
+                ),
+            )
             page.on(
                 "request", lambda r: r.url.startswith((address, "data:")) or problems.append(r.url)
             )

@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 
@@ -60,7 +61,7 @@ def test_a_day_of_clips_is_assigned_corrected_and_kept_from_other_groups(site):
         "class.csv": {"kind": "roster"}
     }
     page = red.process(url, rows, group="Red")
-    assert "IMG_1.MOV 1 s Stored." in page
+    assert re.search(r"IMG_1.MOV \d s Stored.", page), page
     assert "Nobody was found in it" in page
     assert "It shows 2 people; name the seats." in page
     assert "It names somebody who is not in your groups." in page

@@ -9,7 +9,7 @@ from postureops.errors import InputError
 from postureops.readers.reading import Reading
 from postureops.skeleton.points import to_points
 
-_REACH = 0.12  # how far a head may be from its seat, as a share of the picture's longer side
+_REACH = 0.06  # how far a head may be from its seat, as a share of the picture's longer side
 _SHARED_FRAMES = 0.1  # two tracks that overlap by more are two people
 
 
