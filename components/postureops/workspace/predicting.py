@@ -3,6 +3,7 @@
 from typing import Any
 
 import pandas as pd
+import torch
 
 from postureops.bayes.model import Model
 from postureops.errors import ConflictError
@@ -30,6 +31,7 @@ def predict_rows(
     table.columns = name_columns(
         list(table.columns), {}, "keypoints" if kind == "posture" else kind
     )[1]
+    torch.set_num_threads(1)  # on a busy machine, threads that wait for each other take 40x as long
     out = to_records(_loaded[kind][1].assess(table).round(4))
     causes = [row.pop("cause") for row in out]
     return champion["version"], [
