@@ -8,7 +8,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable '.[dev,video]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[dev,servers,video]'
 	touch $@
 
 demo: $(INSTALLED)

@@ -1,5 +1,8 @@
+import json
 import os
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 if os.environ.get("PYTEST_XDIST_WORKER"):
     os.environ["OMP_NUM_THREADS"] = "1"
@@ -73,3 +76,26 @@ def need():
 @pytest.fixture
 def site(make_site):
     return make_site()
+
+
+@pytest.fixture
+def alone():
+    """An environment without the tests' Prefect server, so that a command starts its own."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("PREFECT")}
+
+
+@pytest.fixture
+def hook():
+    """A server that keeps the JSON `bodies` that are posted to it."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.bodies = []
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()

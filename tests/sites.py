@@ -1,6 +1,10 @@
 """A workspace, driven through the command line in this process."""
 
 import json
+import socket
+import sys
+import time
+from pathlib import Path
 
 import pandas as pd
 from typer.testing import CliRunner
@@ -9,9 +13,23 @@ from postureops.workspace import store, versions
 from postureops.workspace.home import Workspace
 from postureops_flows.cli import app
 
+COMMAND = Path(sys.executable).with_name("postureops")
 QUICK = [
     f"--set={m}.schedule.{end}_steps=120" for m in ("posture", "quality") for end in ("min", "max")
 ]
+
+
+def find_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
+def wait_for(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.2)
+    return found
 
 
 def invoke(*words, status=0):

@@ -24,6 +24,10 @@ class DivergenceError(PostureopsError):
     """Training ran off to infinity."""
 
 
+class UnavailableError(PostureopsError):
+    """A server is down, or a disk full. Nothing is half done, so it can be tried again."""
+
+
 class IntegrityError(PostureopsError):
     """Something stored is missing, or is not what was recorded."""
 

@@ -8,12 +8,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from postureops import progress
 from postureops.access.accounts import Account, get_account
-from postureops.errors import ConflictError, InputError, PostureopsError, naming
+from postureops.errors import ConflictError, PostureopsError
 from postureops.files import write_atomically
 from postureops.teaching.uploads import Upload, get_folder
 from postureops.workspace.home import Workspace
@@ -33,12 +32,12 @@ class Errand:
         self.path = (get_folder(space) / id if id else space.private / "errands") / f"{job}.json"
         self.path.parent.mkdir(exist_ok=True)
 
-    def start(self, account: Account) -> None:
+    def start(self, account: Account, given: str = "") -> None:
         with self.path.with_suffix(".lock").open("w") as lock:
             if not _take(lock.fileno(), fcntl.LOCK_EX):
                 raise ConflictError("that is running already; wait until it is done")
             self.write(state="running", steps={"Starting": [0, 1]})
-            words = [str(self.space.root), self.name, account.key]
+            words = [str(self.space.root), self.name, account.key, given]
             with self.path.with_suffix(".log").open("wb") as log:
                 process = subprocess.Popen(
                     [sys.executable, "-P", "-m", __name__, *words],
@@ -83,29 +82,13 @@ class Errand:
 def process_upload(prefect: Orchestrator, account: Account, id: str) -> dict[str, Any]:
     """Bring the workspace in line with the grid, then score. Returns a word on each file."""
     prefect.start()
-    from postureops.readers.roster import read_roster
-    from postureops.teaching.grid import plan_work, tell_outcomes
-    from postureops.workspace.merging import import_roster
-    from postureops.workspace.requests import Request
-    from postureops.workspace.retraction import retract
+    from postureops.teaching.processing import Processing
 
-    space, listed = prefect.space, dict[Path, int]()
-    upload = Upload.find(space, account, id)
-    work, group = plan_work(upload, account), upload.read("grid").get("group") or None
-    for done, source in enumerate(work.outdated, 1):
-        retract(space, source.key)
-        progress.report("Withdrawing what was corrected", done, len(work.outdated))
-    for roster in work.rosters:
-        try:
-            with naming(roster.path):
-                listings = read_roster(roster.path)
-                listed[roster.path] = import_roster(space, listings, account, group)["listed"]
-        except InputError as error:
-            work.errors[str(roster.path)] = str(error)
-    request = Request(work.offers, keep_going=True, actor=account, group=group)
-    taken = jobs.take_in(prefect, request, [offer.path for offer in work.offers])
+    job = Processing(Upload.find(prefect.space, account, id), account)
+    request = job.prepare()
+    taken = jobs.take_in(prefect, request, [offer.path for offer in request.offers])
+    files = job.finish(taken["refused"])
     counts = jobs.score(prefect) if taken["dataset"] else {"scored": 0, "queued": 0}
-    files = tell_outcomes(upload, work.errors | taken["refused"], listed)
     return {"files": files, "scored": counts["scored"], "queued": counts["queued"]}
 
 
@@ -115,7 +98,20 @@ def train(prefect: Orchestrator) -> list[dict[str, Any]]:
     return outcomes
 
 
-def main(root: str, name: str, key: str) -> None:
+def run_daily(prefect: Orchestrator) -> list[str]:
+    prefect.start()
+    from postureops_flows.daily import daily
+
+    return prefect.run(daily)
+
+
+def verify(space: Workspace, head: str) -> dict[str, Any]:
+    from postureops.audit.verify import verify
+
+    return verify(space, head=head or None)
+
+
+def main(root: str, name: str, key: str, given: str) -> None:
     space = Workspace(root)
     account, (job, _, id) = get_account(space, key), name.partition("-")
     assert account
@@ -123,6 +119,9 @@ def main(root: str, name: str, key: str) -> None:
         known: dict[str, Callable[[], Any]] = {
             "upload": lambda: process_upload(prefect, account, id),
             "retrain": lambda: train(prefect),
+            "score": lambda: jobs.score(prefect),
+            "daily": lambda: run_daily(prefect),
+            "verify": lambda: verify(space, given),
         }
         Errand(space, name).run(known[job])
 

@@ -30,14 +30,14 @@ def ingest(prefect: Orchestrator, paths: Sequence[Path], options: ReadOptions) -
 def take_in(prefect: Orchestrator, request: Request, named: Sequence[Path] = ()) -> dict[str, Any]:
     space = prefect.space
     offers, skipped = sort_out(space, request.offers, set(named))
-    files, refused = list[dict[str, Any]](), dict[str, str]()
+    done: dict[str, Any] = {"files": [], "refused": {}, "warnings": []}
     if offers or space.staging.exists():  # the flow rolls back what a killed one left
         prefect.start()
         from postureops_flows.ingest import ingest as flow
 
         with requesting(space, replace(request, offers=offers)) as name:
-            files, refused = prefect.run(flow, request=name)
-    version = versions.get_current(space)
+            done = prefect.run(flow, request=name)
+    version, files = versions.get_current(space), done["files"]
     shown = (
         "source",
         "name",
@@ -55,7 +55,8 @@ def take_in(prefect: Orchestrator, request: Request, named: Sequence[Path] = ())
         **{name: sum(file[name] for file in files) for name in _COUNTS},
         "files": [{name: file[name] for name in shown} for file in files],
         "skipped": skipped,
-        "refused": refused,
+        "refused": done["refused"],
+        "warnings": done["warnings"],
         "held": [person["name"] for person in list_people(space) if person["status"] == "held"],
     }
 

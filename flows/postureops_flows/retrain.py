@@ -1,7 +1,7 @@
 """The retrain flow: features, training, grid search, calibration, evaluation, gate, registry."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from prefect import flow
 
@@ -10,8 +10,11 @@ from postureops.errors import InputError
 from postureops.vocabulary import KINDS, Kind
 from postureops.workspace.home import Workspace
 from postureops.workspace.registry import Registry
+from postureops.workspace.remote import fetch_missing
 from postureops.workspace.retrain_plan import Outcome, Plan, plan_retrain
 from postureops.workspace.retraining import Retraining, promote_twin
+from postureops.workspace.settings import gather_changes
+from postureops_flows.running import running
 from postureops_flows.tasks import WithheldError, get_run_id, run_task
 
 
@@ -19,20 +22,31 @@ from postureops_flows.tasks import WithheldError, get_run_id, run_task
 def retrain(
     workspace: str,
     models: tuple[Kind, ...] = KINDS,
+    preset: Literal["default", "paper"] | None = None,
+    seed: int | None = None,
     dataset: str | None = None,
     changes: dict[str, Any] | None = None,
     promote: bool = True,
 ) -> list[Outcome]:
-    """`changes` alter the settings for this run, as in `{"seed": 1}`."""
-    space = Workspace(workspace)
-    with space.locked("retrain"):
+    """`changes` alter the settings for this run, as in `{"quality": {"members": 3}}`."""
+    space, changes = Workspace(workspace), gather_changes(preset, seed, changes or {})
+    with running(space, "retrain") as lines, space.locked("retrain"):
+        fetch_missing(space, every_version=dataset is not None)
         plans = run_task(
             "pin the dataset", lambda: plan_retrain(space, models, dataset, changes, promote)
         )
         with progress.step("Opening MLflow"):
             registry = Registry(space)
             registry.mirror()
-        return [plan.foresee() or _retrain_model(plan, registry) for plan in plans]
+        outcomes = [plan.foresee() or _retrain_model(plan, registry) for plan in plans]
+        for outcome in outcomes:
+            verdict = (
+                f"version {outcome.version} is promoted"
+                if outcome.promoted
+                else "nothing is promoted"
+            )
+            lines.append(f"{outcome.model}: {verdict}. {' '.join(outcome.reasons)}")
+        return outcomes
 
 
 def _retrain_model(plan: Plan, registry: Registry) -> Outcome:

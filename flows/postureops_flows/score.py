@@ -1,13 +1,18 @@
 """The score flow: results for what is due, and a queue for what the models are unsure of."""
 
 from collections import Counter
+from functools import partial
 
 from prefect import flow
 
+from postureops.workspace.exports import export_results
 from postureops.workspace.home import Workspace
+from postureops.workspace.remote import fetch_missing
 from postureops.workspace.score_plan import ScorePlan, plan_scoring, to_days
 from postureops.workspace.scoring import Scoring
+from postureops_flows.running import running
 from postureops_flows.tasks import get_run_id, run_task
+from postureops_flows.words import count
 
 
 @flow(name="score", persist_result=False)
@@ -15,15 +20,21 @@ def score(workspace: str, date: str | None = None, since: str | None = None) -> 
     """Returns how many results (`scored`) and queue items (`queued`) are new."""
     space = Workspace(workspace)
     counts: Counter[str] = Counter()
-    with space.locked("data"):
-        for plan in plan_scoring(space, to_days(date, since)):
-            if not plan.is_done:
-                counts.update(_score_model(plan))
+    with running(space, "score") as lines:
+        fetch_missing(space)
+        with space.locked("data"):
+            for plan in plan_scoring(space, days := to_days(date, since)):
+                if not plan.is_done:
+                    counts.update(done := _score_model(plan))
+                    model = plan.champion.key if plan.champion else f"With no {plan.kind} model, it"
+                    lines.append(
+                        f"{model} gave {count(done['scored'], 'new result')}, "
+                        f"and queued {done['queued']:,}."
+                    )
+                run_task(f"{plan.kind}: report", partial(export_results, space, plan.kind, days))
     return dict(counts)
 
 
 def _score_model(plan: ScorePlan) -> dict[str, int]:
     job = run_task(f"{plan.kind}: load the champion", lambda: Scoring(plan, get_run_id()))
-    if plan.kind == "quality":
-        run_task("quality: indicators", job.measure)
     return run_task(f"{plan.kind}: score", job.run)

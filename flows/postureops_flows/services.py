@@ -20,7 +20,7 @@ from postureops.workspace.home import Workspace
 from postureops_flows import tether
 from postureops_flows.runtime import Orchestrator
 
-PARTS = ("prefect", "mlflow", "web")
+PARTS = ("prefect", "mlflow", "web", "deployments")
 _GRACE_SECONDS, _START_SECONDS = 5, 180
 _SETTLED_SECONDS, _MAX_FAILURES = 60, 3
 
@@ -91,6 +91,8 @@ class Services(ExitStack):
             if service.name == "prefect":
                 (self.prefect.home / "ready").touch()
                 self.prefect.booting.close()
+        if "deployments" in parts:
+            self._start_deployments()
 
     def watch(self) -> None:
         while True:
@@ -122,6 +124,12 @@ class Services(ExitStack):
         spawn, log = partial(prefect.spawn, listener, lasting=True), prefect.home / "server.log"
         self._run(Service("prefect", spawn, log, f"{prefect.url}/health"))
         self.addresses["prefect"] = prefect.url.removesuffix("/api")
+
+    def _start_deployments(self) -> None:
+        if not self.prefect.url and not self.space.is_locked("prefect-server"):
+            raise InputError("deployments need a Prefect server; add --only prefect, or name one")
+        self.prefect.start()
+        self._add("deployments", ["postureops_flows.deployments", str(self.space.root)], None, "")
 
     def _start_mlflow(self) -> None:
         from postureops.workspace.registry import Registry

@@ -7,6 +7,7 @@ from prefect import flow
 
 from postureops.workspace.home import Workspace
 from postureops.workspace.studying import Studying
+from postureops_flows.running import running
 from postureops_flows.tasks import get_run_id, run_task
 
 
@@ -19,13 +20,15 @@ def study(
     changes: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
     space = Workspace(workspace)
-    with space.locked("study"):
+    with running(space, "study") as lines, space.locked("study"):
         job = run_task("load the dataset", partial(Studying, space, name, seeds, dataset, changes))
         job.registry.close_abandoned(job.study.kind, "KILLED", "study")
         try:
             job.start(get_run_id())
-            for arm, seed in job.list_trials():
+            for arm, seed in job.planned:
                 run_task(f"{arm.name}, seed {seed}", partial(job.run, arm, seed))
-            return run_task("report", job.report)
+            done = run_task("report", job.report)
+            lines.append(f"{name} ran {len(job.trials)} trials; its report is {done['report']}.")
+            return done
         finally:
             job.registry.close_abandoned(job.study.kind, "FAILED", "study")

@@ -56,12 +56,13 @@ def get_run_id() -> str:
 def run_flow(flow: Callable[..., T], **parameters: Any) -> T:
     """Run a flow here, raise its real error, and wait until the server has its whole history."""
     started: list[str] = []
-    _started.set(started)
+    token = _started.set(started)
     try:
         return flow(**parameters)
     except WithheldError as withheld:
         raise withheld.error from None
     finally:
+        _started.reset(token)
         _drain(started)
 
 

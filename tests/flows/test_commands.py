@@ -1,28 +1,32 @@
 import io
 import json
-import os
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pandas as pd
 import psutil
-import pytest
 
 from helpers import make_days
-from sites import QUICK, invoke
+from sites import COMMAND, QUICK, invoke
 
-COMMAND = Path(sys.executable).with_name("postureops")
+# Every Python process that the demo starts notes each address that it looks up or connects to.
+WATCH = """
+import os, sys
+def note(event, arguments):
+    if event in ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname"):
+        address = arguments[0] if event.startswith("socket.get") else arguments[1][0]
+        with open(os.path.join(os.path.dirname(__file__), "hosts"), "a") as log:
+            print(address.decode() if isinstance(address, bytes) else address, file=log)
+sys.addaudithook(note)
+"""
 
 
-@pytest.fixture
-def alone():
-    """An environment without the tests' Prefect server, so that a command starts its own."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("PREFECT")}
-
-
-def test_the_demo_runs_the_loop_and_says_that_it_is_simulated(tmp_path, alone):
+def test_the_demo_says_that_it_is_simulated_and_stays_on_loopback(tmp_path_factory, alone):
+    tmp_path, watcher = tmp_path_factory.mktemp("demo"), tmp_path_factory.mktemp("watcher")
+    (watcher / "sitecustomize.py").write_text(WATCH)
+    alone = {name: value for name, value in alone.items() if not name.lower().endswith("_proxy")}
+    alone["PYTHONPATH"] = str(watcher)
     done = subprocess.run(
         [COMMAND, "demo", "50% done?", "--json"],
         cwd=tmp_path,
@@ -40,6 +44,8 @@ def test_the_demo_runs_the_loop_and_says_that_it_is_simulated(tmp_path, alone):
     models = json.loads(invoke("-w", root, "models", "list", "--json").stdout)
     assert all(model["simulated"] and model["name"].startswith("simulated-") for model in models)
     assert "(simulated data)" in invoke("-w", root, "status").stdout
+    assert found["link"].startswith("http://127.0.0.1:8000/welcome/")
+    assert set((watcher / "hosts").read_text().split()) == {"127.0.0.1"}
 
 
 def test_a_killed_command_leaves_no_server_and_can_run_again(tmp_path, alone):
@@ -50,7 +56,7 @@ def test_a_killed_command_leaves_no_server_and_can_run_again(tmp_path, alone):
         while not (tmp_path / ".postureops/prefect/prefect.db").exists():
             assert command.poll() is None
             time.sleep(0.05)
-        (server,) = command.children()
+        server = command.children(recursive=True)[-1]
         command.kill()
     deadline = time.monotonic() + 30
     while server.is_running() and server.status() != psutil.STATUS_ZOMBIE:

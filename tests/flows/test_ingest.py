@@ -203,7 +203,7 @@ def test_every_version_goes_to_the_remote_and_comes_back(site):
     before = site.snapshot()
     for folder in ("data", ".dvc/cache"):
         shutil.rmtree(site.root / folder)
-    assert "data pull" in site.fail("score", status=1)
+    assert "data pull" in site.fail("data", "agreement", status=1)
     assert site.run("data", "pull")["pulled"] == 5
     assert site.snapshot() == before
     shutil.rmtree(site.root / "data")

@@ -84,3 +84,21 @@ def test_people_without_consent_are_scored_but_never_trained_on(site):
 def test_first_names_and_surnames_make_one_name(site):
     site.ingest("days.csv", "Name,Surname,date,sae\nAna,Ruiz,2026-01-05,1\nAna,Ott,2026-01-05,2\n")
     assert [person["name"] for person in site.run("people", "list")] == ["Ana Ott", "Ana Ruiz"]
+
+
+def test_a_group_follows_the_latest_row_and_goes_back_when_that_is_retracted(site):
+    def ingest(name, *rows):
+        site.ingest(name, "person,date,group,sae\n" + "".join(f"{row},50\n" for row in rows))
+        return {
+            person["name"]: (person["group"], person["status"])
+            for person in site.run("people", "list")
+        }
+
+    site.run("people", "import", site.write("roster.csv", "name,group\nAna,Red\n"))
+    ingest("first.csv", "Gus,2026-11-01,Blue", "Gus,2026-11-20,Blue")
+    assert ingest("late.csv", "Gus,2026-11-10,Green")["Gus"] == ("Blue", "seen")
+    found = ingest("moved.csv", "Gus,2026-11-21,Green", "Anna,2026-11-21,Red")
+    assert (found["Gus"][0], found["Anna"]) == ("Green", ("Red", "held"))
+    site.run("data", "retract", "moved.csv")
+    found = ingest("other.csv", "Ana,2026-11-22,Blue")
+    assert (found["Gus"][0], found["Ana"][0]) == ("Blue", "Red")

@@ -92,7 +92,8 @@ def test_a_correction_is_rescored_and_a_retraction_withdraws(ready, days):
     before = ready.results("quality").query("status == 'accepted'").iloc[0]
     row = days.query("person == @before.person and date == @before.date")
     ready.ingest("fix.csv", row.assign(sae=row.sae - 4))
-    assert ready.run("score")["scored"] == 1
+    later = days.query("person == @before.person and date >= @before.date")
+    assert ready.run("score")["scored"] == len(later) > 1  # its person's next days read it too
     assert before.id not in set(ready.results("quality").id)
     ready.run("data", "retract", "days.csv")
     assert len(ready.results("quality")) == 1

@@ -1,11 +1,8 @@
 import email.policy
-import json
-import socket
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import pytest
 from aiosmtpd.controller import Controller
+
+from sites import find_port
 
 
 class Mailbox(list):
@@ -14,24 +11,8 @@ class Mailbox(list):
         return "250 OK"
 
 
-@pytest.fixture
-def hook():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(204)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.bodies = []
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
-
-
 def test_instructors_with_work_get_counts_and_a_link_once_a_day(site, hook):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    port = find_port()
     site.space.remember("messages", "smtp", f"smtp://127.0.0.1:{port}")
     site.space.remember("messages", "sender", "posture@school.example")
     site.space.remember("review", "daily_items", 2)

@@ -1,4 +1,6 @@
 import re
+import shutil
+import sys
 import time
 
 import pytest
@@ -8,7 +10,7 @@ from postureops_flows.web.app import PAGES
 from visitors import PASSWORD, Visitor, find_key, serve
 
 EVERYBODY = {"instructor", "engineer", "auditor"}
-STAFF, INSTRUCTORS = {"instructor", "engineer"}, {"instructor"}
+STAFF, INSTRUCTORS, OVERSEERS = {"instructor", "engineer"}, {"instructor"}, {"engineer", "auditor"}
 PUBLIC = {"/health", "/signin", "/welcome/{link}"}
 # The first start of an address that fits gives its roles.
 ROLES = {
@@ -19,6 +21,8 @@ ROLES = {
     "/uploads": STAFF,
     "/training": STAFF,
     "/people/{key}/confirm": STAFF,
+    "/system": {"engineer"},
+    **dict.fromkeys(("/audit", "/trace", "/models"), OVERSEERS),
     "/people": EVERYBODY,
     "/groups": EVERYBODY,
     "/agreement": EVERYBODY,
@@ -43,22 +47,20 @@ def test_each_role_on_each_route(site, role, monkeypatch):
     visitor = Visitor(app, site, role, "--role", role, "--all-groups")
     program = visitor.use_token() if role else visitor
     headers = {"X-CSRF-Token": visitor.get_csrf()}
-    with site.space.locked("retrain"):  # so that a training that is started does no work
-        for method, path in list_routes():
-            allowed = (
-                EVERYBODY
-                if path == "/"
-                else next(r for start, r in ROLES.items() if path.startswith(start))
-            )
-            client = program if path.startswith("/api") else visitor
-            url = re.sub(r"\{\w+\}", "0", path)
-            status = client.request(
-                method, url, headers=headers, follow_redirects=False
-            ).status_code
-            if role in allowed:
-                assert status not in (401, 403, 500), (method, path)
-            else:
-                assert status == (403 if role else 401), (method, path)
+    monkeypatch.setattr(sys, "executable", shutil.which("true"))  # jobs that it starts end at once
+    for method, path in list_routes():
+        allowed = (
+            EVERYBODY
+            if path == "/"
+            else next(r for start, r in ROLES.items() if path.startswith(start))
+        )
+        client = program if path.startswith("/api") else visitor
+        url = re.sub(r"\{\w+\}", "0", path)
+        status = client.request(method, url, headers=headers, follow_redirects=False).status_code
+        if role in allowed:
+            assert status not in (401, 403, 500), (method, path)
+        else:
+            assert status == (403 if role else 401), (method, path)
 
 
 def test_pages_take_no_token_and_the_api_no_cookie(site):

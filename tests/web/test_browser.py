@@ -2,20 +2,17 @@
 
 import json
 import signal
-import socket
 import subprocess
-import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from helpers import make_days, make_stills
+from sites import COMMAND, find_port
 from videos import scene, write_video
 from visitors import PASSWORD
 
-COMMAND = Path(sys.executable).with_name("postureops")
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 LONG = {"timeout": 180_000}
 
@@ -30,8 +27,7 @@ def browser(need):
 @contextmanager
 def signed_in(browser, site):
     """A page that may log no error but a refused file, and ask nothing of another host."""
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        site.space.remember("web", "port", spare.getsockname()[1])
+    site.space.remember("web", "port", find_port())
     link, problems = site.run("users", "add", "Ines", "--all-groups")["link"], []
     words = [COMMAND, "-w", site.root, "up", "--only", "web", "--json"]
     with subprocess.Popen(words, stdout=subprocess.PIPE) as up, browser.new_page() as page:

@@ -6,6 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from helpers import make_stills, make_take
 from postureops.workspace.decisions import write_decisions
 from visitors import Visitor, find_key, serve, to_text
 
@@ -237,3 +238,43 @@ def test_the_api_predicts_like_the_daily_flow_and_withholds_abstentions(site, sc
     url = f"/api/v1/items/{program.get('/api/v1/queue').json()['items'][0]['id']}/decision"
     assert program.put(url, json={"score": 55}).json()["score"] == 55
     assert (program.delete(url).status_code, program.delete(url).status_code) == (204, 409)
+
+
+def test_answered_episodes_keep_their_bounds_when_a_model_cuts_the_rest(site):
+    site.ingest(
+        "lesson.csv",
+        make_take(["Upright", "Standing"], 20).assign(date="2026-02-01", exercise="sitting"),
+    )
+    site.run("score")
+    (ines,), items = (
+        sign_in(site, "Ines"),
+        sorted(site.queue("posture"), key=lambda item: item["start"]),
+    )
+    for item, said in zip(
+        items, ({"other": "Upright"}, {"other": "Upright"}, {"unusable": ""}), strict=False
+    ):
+        ines.submit(f"/items/{item['id']}", **said)
+    site.ingest("stills.csv", make_stills(30, 16))
+    assert site.retrain("--model=posture")["posture"]["promoted"]
+    out = site.results("posture").query("recording == 'lesson'")
+    assert out[["start", "status"]][:3].to_numpy().tolist() == [
+        [start, "reviewed"] for start in (0, 10, 20)
+    ]
+    assert out.reason.iloc[2] == "An instructor found it unusable."
+    assert "Upright: 20 s" in ines.read(f"/people/{find_key(site, 'Pupil 000')}")
+
+
+def test_a_sheet_s_score_counts_beside_later_answers_and_agreement_takes_the_blind_one(site):
+    ines, rui = sign_in(site, "Ines", "Rui")
+    item, person = get_item(site, (first := site.queue("quality")[0])["id"]), first["person"]
+    rui.read(f"/items/{first['id']}")
+    for score in ("4", "40"):
+        ines.submit(f"/items/{first['id']}", score=score)
+    assert site.space.ledger.latest("decision")[0]["blind"] == 4
+    site.ingest("sheet.csv", f"person,date,score\n{person},{item.day},80\n")
+    assert get_published(site, item).score == 60
+    rui.submit(f"/items/{first['id']}", score="51")
+    assert get_published(site, item).score == 57
+    for visitor in (ines, rui):
+        visitor.submit(f"/items/{first['id']}/undo")
+    assert (get_published(site, item).score, get_item(site, first["id"]).state) == (80, "answered")

@@ -64,7 +64,7 @@ def test_a_day_of_clips_is_assigned_corrected_and_kept_from_other_groups(site):
     assert re.search(r"IMG_1.MOV \d s Stored.", page), page
     assert "Nobody was found in it" in page
     assert "It shows 2 people; name the seats." in page
-    assert "It names somebody who is not in your groups." in page
+    assert "Row 2 names somebody who is not in your groups" in page
     assert "“Date order” (under More)" in page
     assert "--" not in page
     assert str(site.folder) not in page
@@ -85,6 +85,16 @@ def test_a_day_of_clips_is_assigned_corrected_and_kept_from_other_groups(site):
     assert item["person"] == "Ana"
     assert sorted(item["person"] for item in site.queue("posture")) == ["Cai", "Dee"]
     assert "Room 1" not in blue.get(blue.upload(files[0])).text
+
+    red.submit(f"/items/{item['id']}", score="77")
+    page = red.process(url, rows | {"IMG_1.MOV": clip | {"person": "Bea"}}, group="Red")
+    assert "not in your groups" in page
+    assert "What was stored before stays." in page
+    assert site.results("quality").set_index("person").score["Ana"] == 77
+    again = red.upload(files[0])
+    assert "uploaded before, with other details" in red.process(
+        again, {"IMG_1.MOV": clip}, group="Red"
+    )
 
     (take,) = red.get(f"/items/{item['id']}/takes").json()["takes"]
     assert (take["title"], take["clip"], take["size"]) == ("squat, front", "mp4", [800, 400])

@@ -13,15 +13,13 @@ from argon2.exceptions import VerificationError
 from postureops.access.accounts import Account, get_account
 from postureops.errors import InputError
 from postureops.workspace.actors import Actor
+from postureops.workspace.chain import CREDENTIALS
 from postureops.workspace.home import Workspace
 
 Secret = Literal["session", "link", "token"]
 MIN_PASSWORD, MAX_PASSWORD = 12, 1000
 LINK_DAYS, TOKEN_DAYS = 7, 365
 
-_CREDENTIALS = sa.table(
-    "ledger_credentials", *map(sa.column, ("digest", "account", "kind", "expires"))
-)
 _hasher = PasswordHasher()
 _hashing = threading.Semaphore(2)  # each takes 64 MB
 
@@ -29,9 +27,9 @@ _hashing = threading.Semaphore(2)  # each takes 64 MB
 def issue(space: Workspace, account: Account, kind: Secret, days: float) -> str:
     secret, now = secrets.token_urlsafe(32), time.time()
     with space.ledger.engine.begin() as connection:
-        connection.execute(sa.delete(_CREDENTIALS).where(_CREDENTIALS.c.expires < now))
+        connection.execute(sa.delete(CREDENTIALS).where(CREDENTIALS.c.expires < now))
         row = _digest(secret), account.key, kind, now + days * 24 * 3600
-        connection.execute(sa.insert(_CREDENTIALS).values(row))
+        connection.execute(sa.insert(CREDENTIALS).values(row))
     return secret
 
 
@@ -43,14 +41,14 @@ def invite(space: Workspace, account: Account) -> str:
 
 def find_holder(space: Workspace, kind: Secret, secret: str) -> Account | None:
     with space.ledger.engine.connect() as connection:
-        key = connection.scalar(sa.select(_CREDENTIALS.c.account).where(_is_valid(kind, secret)))
+        key = connection.scalar(sa.select(CREDENTIALS.c.account).where(_is_valid(kind, secret)))
     return get_account(space, key) if key else None
 
 
 def spend(space: Workspace, kind: Secret, secret: str) -> bool:
     """Returns whether it was still valid, which only one caller finds."""
     with space.ledger.engine.begin() as connection:
-        spent = connection.execute(sa.delete(_CREDENTIALS).where(_is_valid(kind, secret)))
+        spent = connection.execute(sa.delete(CREDENTIALS).where(_is_valid(kind, secret)))
         return bool(spent.rowcount)
 
 
@@ -72,12 +70,12 @@ def set_password(space: Workspace, account: Account, password: str) -> None:
         digest = _hasher.hash(password)
     with space.ledger.engine.begin() as connection:
         _delete(connection, account, "password", "session", "link")
-        connection.execute(sa.insert(_CREDENTIALS).values((digest, account.key, "password", None)))
+        connection.execute(sa.insert(CREDENTIALS).values((digest, account.key, "password", None)))
 
 
 def check_password(space: Workspace, name: str, password: str) -> Account | None:
     """It takes as long for a name that has no account."""
-    key, columns = Actor(name).key, _CREDENTIALS.c
+    key, columns = Actor(name).key, CREDENTIALS.c
     with space.ledger.engine.connect() as connection:
         query = sa.select(columns.digest).where(columns.account == key, columns.kind == "password")
         digest = connection.scalar(query)
@@ -90,12 +88,12 @@ def check_password(space: Workspace, name: str, password: str) -> Account | None
 
 
 def _delete(connection: sa.Connection, account: Account, *kinds: str) -> None:
-    chosen = _CREDENTIALS.c.kind.in_(kinds) if kinds else sa.true()
-    connection.execute(sa.delete(_CREDENTIALS).where(_CREDENTIALS.c.account == account.key, chosen))
+    chosen = CREDENTIALS.c.kind.in_(kinds) if kinds else sa.true()
+    connection.execute(sa.delete(CREDENTIALS).where(CREDENTIALS.c.account == account.key, chosen))
 
 
 def _is_valid(kind: Secret, secret: str) -> sa.ColumnElement[bool]:
-    columns = _CREDENTIALS.c
+    columns = CREDENTIALS.c
     return sa.and_(
         columns.digest == _digest(secret), columns.kind == kind, columns.expires > time.time()
     )

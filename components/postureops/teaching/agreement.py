@@ -1,4 +1,4 @@
-"""How well instructors agree with each other, and with the model's hidden estimate."""
+"""How well instructors agree with each other, and with the model, by their blind answers."""
 
 from typing import Any
 
@@ -28,9 +28,9 @@ def compare_instructors(space: Workspace, actor: Actor) -> dict[Kind, dict[str, 
         answer = ANSWER[kind]
         facts = (made.payload for made in decisions if made["model"] == kind)
         rows = [
-            (f["assessment"], f["rater"], f["origin"], f[answer], f.get("estimate", {}).get(answer))
+            (f["assessment"], f["rater"], f["origin"], said, f.get("estimate", {}).get(answer))
             for f in facts
-            if f[answer] is not None
+            if (said := f.get("blind", f[answer])) is not None
         ]
         if rows:
             table = pd.DataFrame(rows, columns=["id", "rater", "origin", answer, "model"])

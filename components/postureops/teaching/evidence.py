@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-from postureops.measures.rubric import NEEDS
 from postureops.teaching.gradebook import RECENT, Gradebook
 from postureops.teaching.portrait import name_indicator, to_values
 from postureops.vocabulary import fold_term
@@ -49,7 +48,7 @@ def compare_indicators(book: Gradebook, item: Entry) -> list[Comparison]:
             why_missing=excuses.get(name) or "has no value",
         )
         for name in table.columns[3:]
-        if table[name].notna().any() or name in excuses or name in NEEDS
+        if table[name].notna().any() or name in excuses
     ]
 
 

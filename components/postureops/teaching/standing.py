@@ -10,7 +10,7 @@ from postureops.teaching.gradebook import Day, Gradebook
 from postureops.vocabulary import fold_name, fold_term
 from postureops.workspace.actors import INSTRUCTOR, Actor
 from postureops.workspace.answering import find_rater
-from postureops.workspace.groups import get_group, list_reached
+from postureops.workspace.groups import get_group, is_vacant, list_reached
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 from postureops.workspace.review import wants_opinion
@@ -51,12 +51,7 @@ def list_groups(book: Gradebook, actor: Actor) -> dict[str, list[Standing]]:
     book.refresh()
     spellings: dict[str, str] = {}
     for person in list_reached(space, actor).values():
-        # A name that only a withdrawn file had is nobody.
-        if (
-            person.payload.get("listed")
-            or book.recent.get(person.key)
-            or book.filmed.get(person.key)
-        ):
+        if not is_vacant(person):
             group = get_group(person) or ""
             members[spellings.setdefault(fold_term(group), group)].append(person)
     waiting = Counter(item.person for item in space.ledger.latest("item", "open"))

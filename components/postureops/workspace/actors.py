@@ -7,6 +7,7 @@ from postureops.errors import InputError
 from postureops.vocabulary import MAX_TEXT, fold_name, fold_term
 from postureops.workspace.pseudonyms import compute_id
 
+MAX_NOTE = 2000
 INSTRUCTOR, ENGINEER, AUDITOR = ROLES = ("instructor", "engineer", "auditor")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from postureops.errors import ConflictError, InputError, UnknownError
 from postureops.vocabulary import ANSWER, INDICATORS, fold_term
 from postureops.workspace import holds
-from postureops.workspace.actors import Actor, check_text
+from postureops.workspace.actors import MAX_NOTE, Actor, check_text
 from postureops.workspace.champions import get_champion
 from postureops.workspace.groups import check_reach
 from postureops.workspace.home import Workspace
@@ -16,7 +16,6 @@ from postureops.workspace.pseudonyms import Pseudonyms, draw
 from postureops.workspace.results import LIVE, find_result
 from postureops.workspace.review import find_item, get_check, wants_opinion
 
-MAX_NOTE = 2000
 _PLACE = ("model", "source", "start_step", "end_step")
 _ESTIMATE = ("score", "low", "high", "label", "confidence")
 
@@ -49,7 +48,7 @@ def decide(
         return [desk.answer(answer, new_class) for answer in answers]
 
 
-def undo(space: Workspace, number: int, actor: Actor) -> None:
+def undo(space: Workspace, number: int, actor: Actor) -> Entry:
     """Take back one's own answer. The item opens again unless somebody else has answered too."""
     with space.ledger.writing() as transaction:
         item, rater = find_item(space, number, actor), find_rater(space, actor)
@@ -59,14 +58,15 @@ def undo(space: Workspace, number: int, actor: Actor) -> None:
         others = [d for d in _list_decisions(space, item) if d.key != mine.key]
         raters = [decision["rater"] for decision in others]
         transaction.add(mine.become("withdrawn"))
-        if item.state == "decided":
-            state = "decided" if others else "open"
-            transaction.add(item.become(state, raters=raters, unusable=False))
         result = space.ledger.find("result", item.key)
-        if result and result.state == "reviewed" and not others:
-            transaction.add(result.become("in_review", answer=None, reason=item["reason"]))
-        elif result and result.state == "reviewed":
-            transaction.add(result.become("reviewed", answer=None))
+        is_given = bool(result and result.payload.get("given"))
+        if item.state == "decided":
+            state = "decided" if others else "answered" if is_given else "open"
+            transaction.add(item.become(state, raters=raters, unusable=False))
+        if result and result.state == "reviewed":
+            state = "reviewed" if others or is_given else "in_review"
+            transaction.add(result.become(state, answer=None, reason=item["reason"]))
+    return mine
 
 
 def override(space: Workspace, reference: str, answer: Answer, actor: Actor) -> dict[str, Any]:
@@ -112,8 +112,13 @@ class _Desk:
             raise ConflictError(f"you have overridden item {answer.item}; override it again")
         said = _check_answer(space, item, answer, new_class)
         # Whoever answered in the web app has seen the estimate since, so is no longer blind.
-        has_seen = mine and mine["signed_in"] and item["origin"] == "spot_check"
-        self.record(item, "abstention" if has_seen else item["origin"], said, answer.note)
+        seen = (
+            {"blind": mine.payload.get("blind", mine[ANSWER[item["model"]]])}
+            if mine and mine["signed_in"] and mine["estimate"]
+            else {}
+        )
+        origin = "abstention" if seen and item["origin"] == "spot_check" else item["origin"]
+        self.record(item, origin, said | seen, answer.note)
         raters = [*item.payload.get("raters", ()), self.rater] * (item.state == "decided")
         second = draw(space.settings.seed, item.key, 2) < space.settings.review.second_opinions
         decided = item.become(

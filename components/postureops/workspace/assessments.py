@@ -9,7 +9,13 @@ import numpy as np
 import pandas as pd
 
 from postureops.tables import unify_terms
-from postureops.workspace.rows import PROVENANCE, SLOT, get_measured, with_text_columns
+from postureops.workspace.rows import (
+    PROVENANCE,
+    SHEET_SCORES,
+    SLOT,
+    get_measured,
+    with_text_columns,
+)
 
 _PART = ["recording", "exercise", "view"]
 
@@ -38,8 +44,10 @@ def build_quality(
             axis=1,
         )
         table = table.join(_gather_words(postures))
-    answers = list_answers(rows, decisions).groupby("id").agg({"score": "mean", "origin": "first"})
-    return table.join([values, answers]).copy()
+    answers = list_answers(rows, decisions)
+    sheets = answers[answers["after"].isna()].groupby("id")["score"].agg(["sum", "count"])
+    merged = answers.groupby("id").agg({"score": "mean", "origin": "first"})
+    return table.join([values, merged, sheets.set_axis(SHEET_SCORES, axis=1)]).copy()
 
 
 def _describe(parts: pd.DataFrame) -> pd.DataFrame:
@@ -110,9 +118,8 @@ def build_keypoints(rows: pd.DataFrame, decisions: pd.DataFrame) -> pd.DataFrame
     """One row for each still or frame, takes in time order, with the raters' commonest label."""
     rows = with_text_columns(rows)
     rows["body"] = rows.groupby(["id", "step"], dropna=False, sort=False).ngroup()
-    answers = _in_order(
-        rows[["body", "rater", "label", "origin", "source"]], _spread(decisions, rows)
-    )
+    decided = _spread(decisions, rows)
+    answers = _in_order(rows[["body", "rater", "label", "origin", "source"]], decided)
     answers = answers.dropna(subset="label").drop_duplicates(["body", "rater"], keep="last")
     answers["label"] = unify_terms(answers["label"])
     votes = answers.groupby(["body", "label"])["label"].transform("size")
@@ -130,6 +137,7 @@ def build_keypoints(rows: pd.DataFrame, decisions: pd.DataFrame) -> pd.DataFrame
     ).copy()
     table[["part", "part_sealed"]] = bodies[["part", "part_sealed"]].first()
     table["given"] = table["label"].notna()
+    table["answered_from"] = decided.groupby("body")["start"].last()  # so its episode stays one
     table[["label", "origin"]] = chosen[["label", "origin"]]
     return table.iloc[np.lexsort((table["step"], pd.factorize(table["id"])[0]))].reset_index(
         drop=True
@@ -147,4 +155,4 @@ def _spread(decisions: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
             take["step"].between(decision["start"], decision["end"]) | take["step"].isna()
         ]
         parts.append(decisions.iloc[[index] * len(bodies)].assign(body=bodies.to_numpy()))
-    return pd.concat(parts)[["body", "rater", "label", "origin", "after"]]
+    return pd.concat(parts)[["body", "rater", "label", "origin", "after", "start"]]

@@ -18,6 +18,9 @@ LASTING = ("position", "at", "kind", "state", "format", "digest")
 
 ENTRIES = sa.table("ledger_entries", *map(sa.column, (*LASTING, *ERASABLE, "link")))
 HEAD = sa.table("ledger_head", sa.column("position"), sa.column("link"))
+CREDENTIALS = sa.table(
+    "ledger_credentials", *map(sa.column, ("digest", "account", "kind", "expires"))
+)
 
 
 def compute_digest(row: Mapping[Any, Any]) -> str:

@@ -23,9 +23,9 @@ from postureops.workspace.ledger import Entry
 from postureops.workspace.rows import get_uses
 
 _OUR_FILE = re.compile(rf"[a-z_]+/[\w-]+/[0-9a-f]{{16}}\.parquet|.*{re.escape(PARTIAL)}")
-_SMALL_ROWS = (
-    64  # a file under this takes in its owner's next rows, or daily ingests make thousands
-)
+# A file under this takes in its owner's next rows, or daily ingests make thousands.
+_SMALL_ROWS = 64
+_LITTER = (".DS_Store", "Thumbs.db")
 
 
 class Change:
@@ -110,21 +110,28 @@ def changing(space: Workspace) -> Iterator[Change]:
             _roll_back(space)
 
 
+def list_data(space: Workspace) -> set[str]:
+    data = space.root / "data"
+    paths = (path for path in data.rglob("*") if path.is_file() and path.name not in _LITTER)
+    return {path.relative_to(data).as_posix() for path in paths}
+
+
 def check_out(space: Workspace, files: dict[str, Entry]) -> str:
     """Make `data/` hold exactly `files`, add it to DVC, and return its hash."""
     from postureops.workspace.dvc_repo import add_data
 
     data = space.root / "data"
     data.mkdir(exist_ok=True)
-    present = {path.relative_to(data).as_posix() for path in data.rglob("*") if path.is_file()}
-    foreign = sorted(key for key in present if not _OUR_FILE.fullmatch(key))
-    if mine := [key for key in foreign if not key.endswith((".DS_Store", "Thumbs.db"))]:
+    present = list_data(space)
+    if foreign := sorted(key for key in present if not _OUR_FILE.fullmatch(key)):
         raise InputError(
-            f"{data / mine[0]} is not one of postureops' own files; move it out and ingest it"
+            f"{data / foreign[0]} is not one of postureops' own files; move it out and ingest it"
         )
     store.get_staged(space, "touched").touch()
-    for key in present - files.keys():
-        (data / key).unlink()
+    for path in [data / key for key in present - files.keys()] + [
+        p for name in _LITTER for p in data.rglob(name)
+    ]:
+        path.unlink()
     for folder in [folder for folder in data.glob("*/*") if not any(folder.iterdir())]:
         folder.rmdir()
     stale = files.keys() - present

@@ -21,7 +21,7 @@ def complete(decisions: pd.DataFrame) -> pd.DataFrame:
     return decisions.reindex(columns=list(_TYPES)).astype(_TYPES)
 
 
-def list_decisions(space: Workspace, kind: Kind) -> pd.DataFrame:
+def list_decisions(space: Workspace, kind: Kind, until: int | None = None) -> pd.DataFrame:
     """Each rater's last answer. For an episode, `id` is its take and `start` to `end` its steps."""
     rows = [
         entry.payload
@@ -33,8 +33,7 @@ def list_decisions(space: Workspace, kind: Kind) -> pd.DataFrame:
             "end": entry["end_step"],
             "owner": entry.person or f"source-{entry['source']}",
         }
-        for entry in space.ledger.latest("decision", "made")
-        if entry["model"] == kind
+        for entry in space.ledger.latest("decision", "made", until=until, prefix=kind[0])
     ]
     return complete(pd.DataFrame(rows))
 

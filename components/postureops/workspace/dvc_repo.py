@@ -15,6 +15,7 @@ from dvc_data.hashfile.hash_info import HashInfo
 from postureops.errors import InputError, PostureopsError
 from postureops.workspace.home import Workspace
 from postureops.workspace.store import get_cached
+from postureops.workspace.versions import list_objects
 
 _REMOTE = "storage"
 
@@ -25,7 +26,7 @@ def _opened(space: Workspace) -> Iterator[Any]:
     try:
         with redirect_stdout(sys.stderr), Repo(str(space.root)) as repo:
             yield repo
-    except DvcException as error:
+    except (DvcException, ConnectionError, TimeoutError) as error:
         raise PostureopsError(f"DVC failed: {error}") from error
 
 
@@ -42,14 +43,39 @@ def add_data(space: Workspace) -> tuple[str, dict[str, str]]:
 def transfer(space: Workspace, direction: Literal["push", "pull"], hashes: set[str]) -> int:
     """Copy the objects that the other side lacks, and return how many there were."""
     with _opened(space) as repo:
-        if remote := space.settings.data.remote:  # in DVC's own config, for plain `dvc push` too
-            with repo.config.edit() as config:
-                url = remote if "://" in remote else str(space.root / Path(remote).expanduser())
-                config["remote"].setdefault(_REMOTE, {})["url"] = url
-                config["core"]["remote"] = _REMOTE
+        _configure(space, repo)
         if not repo.config["core"].get("remote"):
             raise InputError("there is no DVC remote yet; name a folder or URL with --remote")
         result = getattr(repo.cloud, direction)([HashInfo("md5", md5) for md5 in hashes])
     if result.failed:
         raise PostureopsError(f"DVC could not {direction} {len(result.failed)} files")
     return len(result.transferred)
+
+
+def delete_remotely(space: Workspace, hashes: set[str]) -> None:
+    """From every remote that DVC knows. One that had any of them gets what it now lacks."""
+    with _opened(space) as repo:
+        _configure(space, repo)
+        for name in repo.config["remote"]:
+            try:
+                odb = repo.cloud.get_remote_odb(name)
+                if odb.fs.protocol == "local" and not odb.fs.exists(
+                    repo.config["remote"][name]["url"]
+                ):
+                    raise FileNotFoundError("its folder is not there")
+                if paths := list(map(odb.oid_to_path, odb.oids_exist(hashes))):
+                    repo.cloud.push(
+                        [HashInfo("md5", md5) for md5 in list_objects(space)], remote=name
+                    )
+                    odb.fs.rm(paths)
+            except Exception as error:  # each kind of store has errors of its own
+                raise PostureopsError(f"the DVC remote {name!r} failed: {error}") from error
+
+
+def _configure(space: Workspace, repo: Any) -> None:
+    """The setting goes in DVC's own config, so that plain `dvc push` works too."""
+    if remote := space.settings.data.remote:
+        with repo.config.edit() as config:
+            url = remote if "://" in remote else str(space.root / Path(remote).expanduser())
+            config["remote"].setdefault(_REMOTE, {})["url"] = url
+            config["core"]["remote"] = _REMOTE

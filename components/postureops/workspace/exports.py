@@ -1,10 +1,15 @@
 """What is published to people. Names appear here, and the ledger lists every file written."""
 
+import csv
+import hashlib
+import io
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from postureops.errors import InputError
-from postureops.reports.spreadsheets import write_csv
+from postureops.files import write_atomically
+from postureops.reports.spreadsheets import to_csv_bytes
 from postureops.vocabulary import INDICATORS, Kind
 from postureops.workspace import review
 from postureops.workspace.home import Workspace
@@ -19,14 +24,54 @@ _PLACE: dict[Kind, tuple[str, ...]] = {
 }
 
 
-def export_results(space: Workspace, kind: Kind, days: Days | None) -> str | None:
-    """Write the results in range, or all, and return the path within the workspace."""
-    rows = list_results(space, kind, days)
+def export_results(
+    space: Workspace, kind: Kind, days: Days | None, afresh: bool = False
+) -> str | None:
+    """Write the results in range, or all, and return the path within the workspace.
+
+    While the file is as it was written, its days before the first that has changed are kept.
+    """
     span = "" if not days else f"-since-{days[0]}" if days[1] == LAST_DAY else f"-{days[0]}"
-    path = space.root / "reports" / f"{'simulated-' * space.simulated}{kind}{span}.csv"
-    if not rows and not path.exists():
+    stored = f"reports/{'simulated-' * space.simulated}{kind}{span}.csv"
+    path, head, last = (
+        space.root / stored,
+        space.ledger.get_head()[0],
+        space.ledger.find("export", stored),
+    )
+    content, first = path.read_bytes() if path.exists() else b"", ""
+    if last and not afresh and hashlib.sha256(content).hexdigest() == last.payload.get("sha256"):
+        first = _find_first_change(space, kind, last["position"])
+    if first > (days[1] if days else LAST_DAY):
+        return stored
+    rows = list_results(
+        space,
+        kind,
+        (max(first, days[0] if days else ""), days[1] if days else LAST_DAY) if first else days,
+    )
+    if not rows and not content:
         return None
-    return _export(space, path, list_columns(kind), rows, model=kind, days=days)
+    kept = csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")) if first else ()
+    new = _to_bytes(
+        space, list_columns(kind), [*takewhile(lambda row: row["date"] < first, kept), *rows]
+    )
+    if new != content or not last or "position" not in last.payload:
+        facts = {
+            "model": kind,
+            "days": days,
+            "position": head,
+            "sha256": hashlib.sha256(new).hexdigest(),
+        }
+        space.ledger.append(Entry("export", stored, "written", facts))
+        write_atomically(path, new)
+    return stored
+
+
+def _find_first_change(space: Workspace, kind: Kind, position: int) -> str:
+    """The first day whose rows may differ from what they were at a position; "" for all."""
+    if any(e.payload.get("listed") for e in space.ledger.history("person", after=position)):
+        return ""
+    changes = space.ledger.history("result", "decision", after=position)
+    return min((entry.day or "" for entry in changes if entry["model"] == kind), default="never")
 
 
 def list_columns(kind: Kind) -> list[str]:
@@ -42,11 +87,11 @@ def list_columns(kind: Kind) -> list[str]:
     ]
 
 
-def refresh_reports(space: Workspace) -> None:
+def refresh_reports(space: Workspace, afresh: bool = False) -> None:
     """Write every report of results again, so that none shows what was withdrawn."""
     for export in space.ledger.latest("export"):
         if "model" in export.payload and (space.root / export.key).exists():
-            export_results(space, export["model"], export["days"] and tuple(export["days"]))
+            export_results(space, export["model"], export["days"] and tuple(export["days"]), afresh)
 
 
 def export_queue(space: Workspace, path: Path) -> int:
@@ -74,17 +119,12 @@ def export_queue(space: Workspace, path: Path) -> int:
         "score",
         "label",
     ]
-    _export(space, space.root / stored, columns, items)
+    space.ledger.append(Entry("export", stored, "written", {}))
+    write_atomically(space.root / stored, _to_bytes(space, columns, items))
     return len(items)
 
 
-def _export(
-    space: Workspace, path: Path, columns: list[str], rows: list[dict[str, Any]], **facts: Any
-) -> str:
-    stored = to_stored_path(space, path)
-    if not space.ledger.find("export", stored):
-        space.ledger.append(Entry("export", stored, "written", facts))
+def _to_bytes(space: Workspace, columns: list[str], rows: list[dict[str, Any]]) -> bytes:
     if space.simulated:
         columns, rows = [*columns, "simulated"], [row | {"simulated": True} for row in rows]
-    write_csv(path, columns, rows)
-    return stored
+    return to_csv_bytes(columns, rows)

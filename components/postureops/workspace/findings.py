@@ -15,7 +15,7 @@ from postureops.skeleton.points import to_points
 from postureops.tables import get_days, get_numbers
 from postureops.vocabulary import INDICATORS
 from postureops.workspace.results import Finding
-from postureops.workspace.rows import to_records
+from postureops.workspace.rows import SHEET_SCORES, to_records
 
 _CONTEXT = ["id", "person", "date", "source", "row", "recording"]
 _SPAN = dict.fromkeys(("start", "end", "start_step", "end_step", "seconds"))
@@ -39,7 +39,7 @@ def find_scores(
         if model
         else [{} for _ in range(table["due"].sum())]
     )
-    shown = [*_CONTEXT, "inputs", "score", "lacking", "feedback", *INDICATORS]
+    shown = [*_CONTEXT, "inputs", "score", "lacking", "feedback", *INDICATORS, *SHEET_SCORES]
     rows = to_records(table.assign(inputs=inputs)[table["due"]].reindex(columns=shown))
     for row, estimate in zip(rows, out, strict=True):
         estimate["indicators"] = {
@@ -117,14 +117,15 @@ def find_postures(table: pd.DataFrame, model: Model | None, seconds: float) -> I
 def _cut_take(
     take: pd.DataFrame, smoothed: pd.DataFrame | None, clock: np.ndarray, seconds: float
 ) -> np.ndarray:
-    """Episode numbers. A labelled stretch is one episode, whatever the model says."""
-    given = episodes.number_episodes(take["label"], clock)
+    """Episode numbers. A labelled or answered stretch is one episode, whatever the model says."""
+    fixed = take["label"].fillna("") + take["answered_from"].astype("str").fillna("")
+    given = episodes.number_episodes(fixed, clock)
     states = (
         episodes.cut_evenly(clock)
         if smoothed is None
         else smoothed["label"].mask(smoothed["abstain"])
     )
-    states = states.astype(object).mask(take["label"].notna().to_numpy(), "")
+    states = states.astype(object).mask((fixed != "").to_numpy(), "")
     return episodes.number_episodes(states, clock, seconds, within=given)
 
 
@@ -176,7 +177,11 @@ def _to_finding(
     shown = {name: value for name, value in estimate.items() if name != "cause"}
     cause = estimate.get("cause", "")
     worth = _weigh(estimate, model.fitted.threshold) if model and cause else 0.0
-    return Finding(key, row["person"], row["date"], place, inputs, answer, shown, cause, worth)
+    count = int(row.get("sheet_count") or 0)
+    given = [row["sheet_total"] / count] * count if count else []
+    return Finding(
+        key, row["person"], row["date"], place, inputs, answer, shown, cause, worth, given
+    )
 
 
 def _weigh(estimate: Mapping[str, Any], threshold: float) -> float:

@@ -1,21 +1,28 @@
 """What is kept of videos and photos for a few days, outside DVC: the bodies, and a small copy."""
 
 import json
+import tempfile
 import time
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from postureops import spreading
+from postureops.errors import InputError
 from postureops.files import replacing, write_atomically
+from postureops.readers.limits import VIDEOS
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 
 if TYPE_CHECKING:
     from postureops.readers.options import ReadOptions
     from postureops.readers.reading import Reading
+    from postureops.workspace.sources import Offer
 
 _SIDE = 800  # pixels
+_MAX_SENT_BYTES = 2**29
 _GRACE_SECONDS = 24 * 3600  # a corrected or refused upload need not be looked through again
 
 
@@ -37,13 +44,42 @@ def read_footage(space: Workspace, sha256: str, path: Path, options: "ReadOption
 
     bodies = _get_folder(space) / f"{sha256}.parquet"
     if not bodies.exists():
-        extract(path, bodies, options.pose_models, bool(space.settings.review.clip_days))
+        _extract(path, bodies, options.pose_models, bool(space.settings.review.clip_days))
     rows = pd.read_parquet(bodies)
     facts = json.loads(rows.attrs.pop("facts"))
     return Reading(rows=rows, **facts | {"image_size": tuple(facts["image_size"])})
 
 
-def extract(path: Path, bodies: Path, pose_models: str | None, with_clip: bool) -> None:
+def extract_on_cluster(space: Workspace, offers: list["Offer"]) -> None:
+    """Fill the cache. What is too large to send, or unreadable, is left to the reader."""
+    folder, with_clip = _get_folder(space), bool(space.settings.review.clip_days)
+    offers = [
+        offer
+        for offer in offers
+        if offer.path.suffix.lower() in VIDEOS and offer.path.stat().st_size <= _MAX_SENT_BYTES
+        if not (folder / f"{offer.sha256}.parquet").exists()
+    ]
+    shards = (
+        (o.path.read_bytes(), o.path.suffix, o.options.pose_models, with_clip) for o in offers
+    )
+    for offer, made in zip(
+        offers, spreading.spread("Finding bodies", _extract_bytes, shards, len(offers)), strict=True
+    ):
+        for suffix, content in sorted(made.items()):  # the bodies last, since they say it is done
+            write_atomically(folder / f"{offer.sha256}{suffix}", content)
+
+
+def _extract_bytes(
+    video: bytes, suffix: str, pose_models: str | None, with_clip: bool
+) -> dict[str, bytes]:
+    with tempfile.TemporaryDirectory() as scratch, suppress(InputError):
+        (path := Path(scratch, f"video{suffix}")).write_bytes(video)
+        _extract(path, Path(scratch, "made.parquet"), pose_models, with_clip)
+        return {made.suffix: made.read_bytes() for made in Path(scratch).glob("made.*")}
+    return {}
+
+
+def _extract(path: Path, bodies: Path, pose_models: str | None, with_clip: bool) -> None:
     """Write the bodies, and beside them the copy."""
     from postureops.readers.options import ReadOptions
     from postureops.readers.video import read_pictures

@@ -1,8 +1,11 @@
 """Each person's group, which decides the instructors who may see them."""
 
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from postureops.errors import InputError, UnknownError
+from postureops.vocabulary import fold_term
 from postureops.workspace import versions
 from postureops.workspace.actors import Actor
 from postureops.workspace.home import Workspace
@@ -12,10 +15,13 @@ from postureops.workspace.pseudonyms import Pseudonyms
 if TYPE_CHECKING:
     import pandas as pd
 
+    from postureops.workspace.requests import Request
+
 
 def get_group(person: Entry) -> str | None:
-    """The roster's, or else that of their latest row."""
-    group: str | None = person.payload.get("group") or person.payload.get("seen_in", [0, None])[1]
+    """The roster's, or else that of their latest row, or else the one they were uploaded to."""
+    facts = person.payload
+    group: str | None = facts.get("group") or facts.get("seen_in") or facts.get("home")
     return group
 
 
@@ -33,47 +39,102 @@ def check_reach(space: Workspace, actor: Actor, person: str | None, what: str) -
         raise UnknownError(f"there is no {what}")
 
 
-def note_groups(people: Pseudonyms, rows: "pd.DataFrame") -> None:
-    """Record the day and group of each person's latest row that has one, when the group changes."""
-    facts = rows.reindex(columns=["person", "date", "group"]).astype("str").fillna({"date": ""})
-    facts = facts.dropna().sort_values("date", kind="stable")
-    for key, day, group in facts.drop_duplicates("person", keep="last").to_numpy().tolist():
-        person = people.entries[key]
-        since, known = person.payload.get("seen_in", ["", None])
-        if group != known and day >= since:
-            people.put(person.become(person.state, seen_in=[day, group]))
+def list_last_days(files: Iterable[Entry]) -> dict[str | None, str]:
+    dated = sorted((file["days"][1], file.person or "") for file in files if file["days"])
+    return {person: day for day, person in dated}
 
 
-def admit_people(people: Pseudonyms, rows: "pd.DataFrame", actor: Actor, group: str | None) -> None:
-    """Put newcomers in `group`, and refuse rows about anybody whom the actor may not see."""
+def admit_people(
+    people: Pseudonyms, rows: "pd.DataFrame", request: "Request", last_days: dict[str | None, str]
+) -> None:
+    """Note who is in which group, and refuse rows about anybody whom the sender may not see."""
+    actor = request.actor
     if actor.groups is not None and (rows["person"].isna() & rows["fault"].isna()).any():
         raise InputError("some of it names nobody; say whose it is")
     for named in rows["group"].dropna().unique():
         if not actor.reaches(named):
             raise InputError(f"{named} is not one of your groups")
-    keys = rows["person"].dropna().unique().tolist()
-    newcomers = {key for key in keys if not people.entries[key].position}
-    _refuse_strangers([people.entries[key] for key in keys if key not in newcomers], actor)
-    note_groups(people, rows)
+    firsts = dict(
+        rows.dropna(subset="person")
+        .drop_duplicates("person")[["person", "row"]]
+        .to_numpy()
+        .tolist()
+    )
+    newcomers = {key for key in firsts if is_vacant(people.entries[key])}
+
+    def refuse_strangers(keys: Iterable[str]) -> None:
+        for key in keys:
+            if not actor.reaches(get_group(people.entries[key])):
+                raise InputError(
+                    f"row {firsts[key]} names somebody who is not in your groups; "
+                    "if it is another person of that name, add a surname"
+                )
+
+    refuse_strangers(firsts.keys() - newcomers)
+    _note_groups(people, rows, last_days)
+    listed = {
+        fold_term(get_group(e) or "") for e in people.entries.values() if e.payload.get("listed")
+    }
     for person in (people.entries[key] for key in newcomers):
-        if group and not get_group(person):
-            people.put(person.become(person.state, seen_in=["", group]))
-    _refuse_strangers([people.entries[key] for key in newcomers], actor)
+        person = person.become(person.state, home=request.group, vacant=False)
+        # A group that has no roster of its own has no strangers.
+        is_free = (group := get_group(person)) and not listed & {"", fold_term(group)}
+        people.put(person.become(person.state, held=False) if is_free else person)
+    refuse_strangers(newcomers)
 
 
-def _refuse_strangers(people: list[Entry], actor: Actor) -> None:
-    for person in people:
-        if not actor.reaches(get_group(person)):
-            raise InputError("it names somebody who is not in your groups")
+def is_vacant(person: Entry) -> bool:
+    """Whether they are new, or were named only by files that have been withdrawn."""
+    return (
+        "vacant" not in person.payload
+        if not person.position
+        else bool(person.payload.get("vacant"))
+    )
+
+
+def regroup(space: Workspace, files: Iterable[Entry], keys: Iterable[str]) -> list[Entry]:
+    """Work these people's groups out afresh from their stored files."""
+    from postureops.workspace import store
+
+    people, own = Pseudonyms(space, "person"), defaultdict[str | None, list[Entry]](list)
+    for file in files:
+        own[file.person] += [file] * ("decisions" not in file["table"])
+    for before in [people.entries[key] for key in keys]:
+        vacant = not own[before.key] and not before.payload.get("listed")
+        people.put(before.become(before.state, seen_in=None, vacant=vacant))
+        if own[before.key]:
+            _note_groups(
+                people, store.read_files(space, own[before.key], ["person", "date", "group"]), {}
+            )
+        if not vacant and people.entries[before.key]["seen_in"] == before.payload.get("seen_in"):
+            del people.new[before.key]
+    return list(people.new.values())
 
 
 def look_up_groups(space: Workspace) -> None:
     """Find in the stored rows the groups that the ledger does not know of."""
-    from postureops.workspace import store
-
     with space.locked("data"):
-        people = Pseudonyms(space, "person")
-        for file in versions.list_files(space, versions.get_current(space), "quality", "keypoints"):
-            if file.person:
-                note_groups(people, store.read_files(space, [file], ["person", "date", "group"]))
-        space.ledger.append(*people.new.values(), Entry("upgrade", "groups", "done", {}))
+        files = versions.list_files(space, versions.get_current(space))
+        found = regroup(space, files, {file.person for file in files if file.person})
+        space.ledger.append(*found, Entry("upgrade", "groups", "done", {}))
+
+
+def move_home(space: Workspace, keys: Collection[str], actor: Actor, group: str | None) -> None:
+    """Correct the group that people were uploaded to."""
+    with space.locked("data"):
+        people = [p for key, p in list_reached(space, actor).items() if key in keys]
+        moved = [p.become(p.state, home=group) for p in people if p.payload.get("home") != group]
+        space.ledger.append(*moved)
+
+
+def _note_groups(
+    people: Pseudonyms, rows: "pd.DataFrame", last_days: dict[str | None, str]
+) -> None:
+    """A row from before somebody's last stored day does not move them."""
+    facts = rows.reindex(columns=["person", "date", "group"]).astype("str").fillna({"date": ""})
+    facts = facts.dropna().sort_values("date", kind="stable").drop_duplicates("person", keep="last")
+    for key, day, group in facts.to_numpy().tolist():
+        person, known = people.entries[key], people.entries[key].payload.get("seen_in")
+        if group != known and (not known or day >= last_days.get(key, "")):
+            people.put(person.become(person.state, seen_in=group))
+        last_days[key] = max(day, last_days.get(key, ""))

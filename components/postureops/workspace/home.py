@@ -46,6 +46,8 @@ class Workspace:
         self.ledger = ledger(
             self.settings.services.ledger or to_sqlite_url(self.private / "ledger.db")
         )
+        if self.settings.services.ledger:
+            self._hand_over_ledger()
         self._check_identity()
         self.id = self.identity.key
 
@@ -124,6 +126,18 @@ class Workspace:
                 return False
         except Timeout:
             return True
+
+    def _hand_over_ledger(self) -> None:
+        """Move the folder's ledger to the empty one that the settings name, and set it aside."""
+        local = self.private / "ledger.db"
+        if not local.exists():
+            return
+        with self.locked("ledger"):
+            if local.exists():
+                own = Ledger(to_sqlite_url(local))
+                own.copy_to(self.ledger)
+                if self.ledger.find_link(own.get_head()[1]):
+                    local.rename(local.with_name("ledger.moved"))
 
     def _check_identity(self) -> None:
         """Refuse a ledger that is not the one which recorded this folder's data."""

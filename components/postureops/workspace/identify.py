@@ -135,9 +135,9 @@ class Identifier:
         """Each row's person, date and recording, taken from the known recording that it names."""
         by_name = defaultdict(list)
         for entry in self.recordings.entries.values() if rows["recording"].count() else ():
-            parts = _to_stem(entry.payload.get("path", "")).split("/")
+            parts = to_stem(entry.payload.get("path", "")).split("/")
             for name in {
-                _to_stem(entry["name"]),
+                to_stem(entry["name"]),
                 *("/".join(parts[n:]) for n in range(len(parts) - 1)),
             }:
                 by_name[name].append(entry)
@@ -145,7 +145,7 @@ class Identifier:
         def join(name: str, person: str | None, day: str | None, is_bare: bool) -> str:
             found = [
                 entry
-                for entry in by_name[_to_stem(name)]
+                for entry in by_name[to_stem(name)]
                 if (person is None or entry.person in (person, None))
                 and (day is None or entry.day in (day, None))
                 if is_bare or "clock" in entry.payload or (entry.person, entry.day) == (person, day)
@@ -176,5 +176,5 @@ class Identifier:
         return place
 
 
-def _to_stem(name: str) -> str:
+def to_stem(name: str) -> str:
     return re.sub(r"\.[a-z]\w{1,6}$", "", fold_name(name).replace("\\", "/"))

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from postureops import progress
+from postureops import progress, spreading
 from postureops.errors import InputError
 from postureops.readers.files import read_file
 from postureops.readers.reading import Reading
@@ -16,10 +16,11 @@ from postureops.validation.suite import find_faults
 from postureops.vocabulary import Table
 from postureops.workspace import quarantine
 from postureops.workspace.admission import admit
-from postureops.workspace.change import Change, sweep_quarantine
+from postureops.workspace.change import Change, changing, sweep_quarantine
 from postureops.workspace.corrections import close_items, find_earlier, to_runs
-from postureops.workspace.footage import read_footage, sweep_footage
-from postureops.workspace.groups import admit_people
+from postureops.workspace.footage import extract_on_cluster, read_footage, sweep_footage
+from postureops.workspace.groups import admit_people, list_last_days
+from postureops.workspace.home import Workspace
 from postureops.workspace.identify import NO_RECORDING, Identifier
 from postureops.workspace.ledger import Entry
 from postureops.workspace.quality_table import compare_raters
@@ -44,6 +45,7 @@ class Intake:
         """`refused` gathers why files were set aside, by path, where the request allows that."""
         self.change, self.space, self.settings = change, change.space, change.space.settings
         self.request, self.refused = request, refused
+        self.last_days = list_last_days(change.before.values())
         self.identity = self.space.identity
         self.identifier = Identifier(self.space)
         self.sealer = Sealer(self.space, self.identifier.people)
@@ -113,6 +115,8 @@ class Intake:
 
     def _read(self) -> Iterator[tuple[Offer, Reading]]:
         offers = [offer for offer in self.request.offers if str(offer.path) not in self.refused]
+        if spreading.is_spread():
+            extract_on_cluster(self.space, offers)
         for done, offer in enumerate(offers):
             progress.report("Reading and validating", done, len(offers))
             date_order = offer.options.date_order or self.settings.data.date_order
@@ -163,7 +167,7 @@ class Intake:
                 rows = self.identifier.identify_quality(rows)
             else:
                 rows = self.identifier.identify_keypoints(rows, self.sources[number]["path"])
-            admit_people(self.identifier.people, rows, self.request.actor, self.request.group)
+            admit_people(self.identifier.people, rows, self.request, self.last_days)
         except InputError as error:
             raise RefusedError(offer, f"{offer.path}: {error}") from None
         return rows
@@ -205,3 +209,15 @@ class Intake:
     def _count(self, what: str, rows: pd.DataFrame) -> None:
         for source, count in rows["source"].value_counts().to_dict().items():
             self.sources[int(str(source))][what] += count
+
+
+def rehearse(space: Workspace, request: Request) -> dict[str, str]:
+    """Why any of the files would be refused, by path. Nothing is stored."""
+    refused = {}
+    for offer in request.offers:
+        try:
+            with changing(space) as change:
+                Intake(change, replace(request, offers=[offer], keep_going=False), {}).validate()
+        except InputError as error:
+            refused[str(offer.path)] = str(error)
+    return refused

@@ -9,16 +9,17 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import sqlalchemy as sa
 
-from postureops.errors import InputError
+from postureops.errors import InputError, UnavailableError
 from postureops.formats import VERSIONS, check_format
 from postureops.workspace import chain
-from postureops.workspace.chain import ENTRIES, HEAD
+from postureops.workspace.chain import CREDENTIALS, ENTRIES, HEAD
 
 Days = tuple[str, str]
 
@@ -50,8 +51,8 @@ class Entry:
 class Transaction:
     """Entries to append. Nobody else can append until it ends, so what it reads stays true."""
 
-    def __init__(self, head: int) -> None:
-        self.head = head
+    def __init__(self, connection: sa.Connection, head: int) -> None:
+        self.connection, self.head = connection, head
         self.entries: list[Entry] = []
 
     @property
@@ -60,6 +61,14 @@ class Transaction:
 
     def add(self, *entries: Entry) -> None:
         self.entries.extend(entries)
+
+    def blank(self, people: Collection[str], others: Collection[int]) -> list[int]:
+        """Erase these people's entries, and some others. An `erasure` must list what it returns."""
+        tests = [ENTRIES.c.person.in_(people), *map(ENTRIES.c.position.in_, _split(others))]
+        blanking = (
+            sa.update(ENTRIES).values(dict.fromkeys(chain.ERASABLE)).returning(ENTRIES.c.position)
+        )
+        return sorted({p for test in tests for p in self.connection.scalars(blanking.where(test))})
 
 
 class Ledger:
@@ -75,6 +84,7 @@ class Ledger:
             )
         else:
             self.engine = sa.create_engine(url, pool_pre_ping=True, max_overflow=-1)
+        sa.event.listen(self.engine, "handle_error", _explain)
         self._migrate()
 
     @contextmanager
@@ -82,7 +92,7 @@ class Ledger:
         with self.engine.begin() as connection:
             lock = sa.update(HEAD).values(position=HEAD.c.position).returning(*HEAD.c)
             position, link = connection.execute(lock).one()
-            transaction = Transaction(position)
+            transaction = Transaction(connection, position)
             yield transaction
             at, rows = datetime.now(UTC).isoformat(timespec="seconds"), []
             for position, entry in enumerate(transaction.entries, transaction.head + 1):
@@ -105,7 +115,7 @@ class Ledger:
     ) -> list[Entry]:
         """Each key's last entry, if it is in one of `states`.
 
-        The filters are `days`, `people`, a `prefix` of the key, and the last position, `until`.
+        The filters are `days`, `people`, a `prefix` of the key, and positions `after` and `until`.
         """
         until, days, people, prefix = map(filters.get, ("until", "days", "people", "prefix"))
         later = ENTRIES.alias("later")
@@ -115,6 +125,8 @@ class Ledger:
             later.c.position > ENTRIES.c.position,
         ]
         where = [ENTRIES.c.kind == kind]
+        if after := filters.get("after"):
+            where.append(ENTRIES.c.position > after)
         if until is not None:
             newer.append(later.c.position <= until)
             where.append(ENTRIES.c.position <= until)
@@ -125,16 +137,11 @@ class Ledger:
         if people is not None:
             where.append(ENTRIES.c.person.in_(people))
         if prefix:
-            where.append(ENTRIES.c.key.startswith(prefix, autoescape=True))
+            where.append(self._starts_with(prefix))
         where.append(~sa.exists().where(*newer))
         if keys is None:
             return self._select(*where)
-        wanted = list(keys)
-        parts = (
-            wanted[start : start + _KEYS_PER_QUERY]
-            for start in range(0, len(wanted), _KEYS_PER_QUERY)
-        )
-        return [entry for part in parts for entry in self._select(*where, ENTRIES.c.key.in_(part))]
+        return [e for part in _split(keys) for e in self._select(*where, ENTRIES.c.key.in_(part))]
 
     def find(self, kind: str, key: str) -> Entry | None:
         return next(iter(self.latest(kind, keys=[key])), None)
@@ -152,6 +159,24 @@ class Ledger:
     def get(self, position: int) -> Entry | None:
         return next(iter(self._select(ENTRIES.c.position == position)), None)
 
+    def list_at(self, positions: Collection[int]) -> list[Entry]:
+        return [e for part in _split(positions) for e in self._select(ENTRIES.c.position.in_(part))]
+
+    def search(self, kind: str, prefix: str, text: str, *states: str) -> list[int]:
+        """The positions of entries with a key's prefix, whose payload's JSON holds a text."""
+        query = (
+            sa.select(ENTRIES.c.position)
+            .order_by(ENTRIES.c.position)
+            .where(
+                ENTRIES.c.kind == kind,
+                ENTRIES.c.state.in_(states),
+                ENTRIES.c.key.startswith(prefix),
+                ENTRIES.c.payload.contains(text, autoescape=True),
+            )
+        )
+        with self.engine.connect() as connection:
+            return list(connection.scalars(query))
+
     def count(self, kind: str, state: str) -> int:
         """How many such entries were ever written, erased ones included."""
         query = sa.select(sa.func.count()).where(ENTRIES.c.kind == kind, ENTRIES.c.state == state)
@@ -163,13 +188,59 @@ class Ledger:
             position, link = connection.execute(sa.select(HEAD)).one()
         return position, link
 
+    def read_rows(self, until: int) -> Iterator[sa.RowMapping]:
+        """As they are stored, erased ones too; in stretches, so that writers need not wait."""
+        for first in range(0, until, _KEYS_PER_QUERY):
+            within = ENTRIES.c.position.between(first + 1, min(first + _KEYS_PER_QUERY, until))
+            with self.engine.connect() as connection:
+                rows = (
+                    connection.execute(
+                        sa.select(ENTRIES).where(within).order_by(ENTRIES.c.position)
+                    )
+                    .mappings()
+                    .all()
+                )
+            yield from rows
+
     def find_breaks(self) -> list[str]:
-        head = self.get_head()
+        with self.engine.connect() as connection:  # both at once, since others may be appending
+            last = sa.select(sa.func.max(ENTRIES.c.position)).scalar_subquery()
+            position, link, end = connection.execute(sa.select(HEAD, last)).one()
+        return list(chain.find_breaks(self.read_rows(end or 0), (position, link)))
+
+    def find_link(self, start: str) -> int | None:
         with self.engine.connect() as connection:
-            query = (
-                sa.select(ENTRIES).where(ENTRIES.c.position <= head[0]).order_by(ENTRIES.c.position)
+            query = sa.select(ENTRIES.c.position).where(ENTRIES.c.link.startswith(start))
+            return next(iter(connection.scalars(query)), None)
+
+    def copy_to(self, other: "Ledger") -> None:
+        """Into an empty ledger, with the credentials, all or nothing."""
+        position, link = self.get_head()
+        with other.writing() as transaction, self.engine.connect() as connection:
+            if transaction.head:
+                return
+            rows = self.read_rows(position)
+            while part := list(map(dict, islice(rows, _KEYS_PER_QUERY))):
+                transaction.connection.execute(sa.insert(ENTRIES), part)
+            for row in connection.execute(sa.select(CREDENTIALS)).all():
+                transaction.connection.execute(sa.insert(CREDENTIALS).values(tuple(row)))
+            transaction.connection.execute(sa.update(HEAD).values(position=position, link=link))
+
+    def compact(self) -> None:
+        """Rewrite the database, so that no free page or statistic keeps what was erased."""
+        is_sqlite = self.engine.dialect.name == "sqlite"
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql(
+                "VACUUM" if is_sqlite else "VACUUM FULL ANALYZE ledger_entries"
             )
-            return list(chain.find_breaks(connection.execute(query).mappings(), head))
+
+    def _starts_with(self, prefix: str) -> sa.ColumnElement[bool]:
+        """The range is for the index. It holds in any collation, since ids are alphanumeric."""
+        test, stem = (
+            ENTRIES.c.key.startswith(prefix, autoescape=True),
+            prefix.rstrip(":/").split(":")[0],
+        )
+        return sa.and_(test, ENTRIES.c.key.between(stem, f"{stem}z")) if len(stem) > 1 else test
 
     def _select(self, *where: sa.ColumnElement[bool]) -> list[Entry]:
         names = ("kind", "key", "state", "payload", "person", "day", "position", "at", "format")
@@ -199,6 +270,23 @@ class Ledger:
                 )
             if found < chain.REVISION:
                 _upgrade(connection)
+
+
+def _explain(context: sa.engine.ExceptionContext) -> None:
+    """SQLAlchemy's own message would quote the statement, and the names in it."""
+    is_outage = isinstance(
+        context.sqlalchemy_exception, sa.exc.OperationalError | sa.exc.InterfaceError
+    )
+    if is_outage and not context.is_pre_ping:
+        cause = str(context.original_exception).partition("\n")[0]
+        raise UnavailableError(f"the ledger cannot be used now: {cause}")
+
+
+def _split(values: Collection[Any]) -> list[list[Any]]:
+    every = list(values)
+    return [
+        every[start : start + _KEYS_PER_QUERY] for start in range(0, len(every), _KEYS_PER_QUERY)
+    ]
 
 
 def _upgrade(connection: sa.Connection) -> None:

@@ -11,7 +11,7 @@ from postureops.vocabulary import fold_name
 from postureops.workspace import store
 from postureops.workspace.actors import Actor
 from postureops.workspace.change import Change, changing
-from postureops.workspace.groups import get_group
+from postureops.workspace.groups import get_group, is_vacant
 from postureops.workspace.home import Workspace
 from postureops.workspace.ids import name_assessments
 from postureops.workspace.ledger import Entry
@@ -34,8 +34,11 @@ def import_roster(
         for listing in listings:
             names = (listing.name, *listing.aliases)
             found = list({e.key: e for e in map(people.find, names) if e}.values())
-            home = listing.group or next(filter(None, map(get_group, found)), group)
-            if not all(map(actor.reaches, (home, *map(get_group, found)))):
+            present = [
+                get_group(entry) for entry in found if not is_vacant(entry) or not entry.position
+            ]
+            home = next(filter(None, present), group)
+            if not all(map(actor.reaches, (listing.group or home, *present))):
                 raise InputError(f"{listing.name} is not in your groups")
             added += not found
             person = found[0] if found else people.entries[people.assign(listing.name)]
@@ -46,14 +49,16 @@ def import_roster(
                 "aliases": list(listing.aliases),
                 "listed": True,
                 "held": False,
+                "vacant": False,
             }
             facts |= {"matches": list(dict.fromkeys(person["matches"] + free))}
             facts |= {"attributes": person.payload.get("attributes", {}) | listing.attributes}
             facts |= {
                 k: v
                 for k, v in (
-                    ("group", listing.group or (None if get_group(person) else group)),
+                    ("group", listing.group),
                     ("consent", listing.consent),
+                    ("home", None if any(present) else group),
                 )
                 if v is not None
             }
@@ -113,7 +118,7 @@ def _move_rows(change: Change, gone: Entry, kept: str, sealed: bool) -> dict[str
                     table,
                     kept,
                     [],
-                    rows.assign(id=rows["id"].map(renamed).fillna(rows["id"]).astype("str")),
+                    rows.assign(id=rows["id"].map(renamed).astype("str").fillna(rows["id"])),
                 )
     return renamed
 

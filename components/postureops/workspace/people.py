@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from postureops.errors import InputError
+from postureops.errors import InputError, UnknownError
 from postureops.workspace.groups import get_group
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
@@ -31,11 +31,11 @@ def list_people(space: Workspace) -> list[dict[str, Any]]:
     ]
 
 
-def list_refusers(space: Workspace) -> set[str]:
+def list_refusers(space: Workspace, until: int | None = None) -> set[str]:
     """The people who are scored, but never trained or evaluated on."""
     return {
         entry.key
-        for entry in space.ledger.latest("person")
+        for entry in space.ledger.latest("person", until=until)
         if not entry.payload.get("consent", True)
     }
 
@@ -54,7 +54,7 @@ def get_attributes(space: Workspace, people: "pd.Series") -> "pd.DataFrame":
 def find_person(people: Pseudonyms, name: str) -> Entry:
     if person := people.find(name):
         return person
-    raise InputError(f"nobody is called {name!r}; see `postureops people list`")
+    raise UnknownError(f"nobody is called {name!r}; see `postureops people list`")
 
 
 def confirm(space: Workspace, name: str) -> str:

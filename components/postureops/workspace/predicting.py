@@ -10,7 +10,7 @@ from postureops.errors import ConflictError
 from postureops.readers.headers import name_columns
 from postureops.readers.limits import check_shape
 from postureops.vocabulary import Kind
-from postureops.workspace.champions import get_champion
+from postureops.workspace.champions import get_served
 from postureops.workspace.home import Workspace
 from postureops.workspace.rows import to_records
 from postureops.workspace.serving import load_model
@@ -22,7 +22,7 @@ def predict_rows(
     space: Workspace, kind: Kind, rows: list[dict[str, Any]]
 ) -> tuple[int, list[dict[str, Any]]]:
     """The champion's version and its answers, without the estimate where it abstains."""
-    if not (champion := get_champion(space, kind)):
+    if not (champion := get_served(space, kind)):
         raise ConflictError(f"no {kind} model is being served")
     if kind not in _loaded or _loaded[kind][0] != champion["sha256"]:
         _loaded[kind] = champion["sha256"], load_model(space, champion)

@@ -57,6 +57,7 @@ def publish(result: Entry, decisions: list[Entry]) -> dict[str, Any]:
     kind = result["model"]
     overrides = [decision for decision in decisions if decision["origin"] == "override"]
     answers = [d[ANSWER[kind]] for d in overrides or decisions if d[ANSWER[kind]] is not None]
+    answers += [] if overrides else result.payload.get("given", [])
     if result["answer"] is not None and all(
         decision.position <= result["ledger_position"] for decision in decisions
     ):

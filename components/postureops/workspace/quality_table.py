@@ -17,7 +17,7 @@ from postureops.workspace.decisions import list_decisions
 from postureops.workspace.features import list_measurements, measure_postures
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
-from postureops.workspace.rows import PROVENANCE, SLOT, with_text_columns
+from postureops.workspace.rows import PROVENANCE, SEALING, SHEET_SCORES, SLOT, with_text_columns
 from postureops.workspace.settings import Settings
 
 _USUAL = 0.8
@@ -64,7 +64,7 @@ def load_quality(
         for name in settings.indicators
         for n in (measurements if name == uses.MEASURED else [name])
     ]
-    inputs = table.drop(columns=[*PROVENANCE, "part", "part_sealed", "sealed"])
+    inputs = table.drop(columns=[*PROVENANCE, *SEALING, *SHEET_SCORES])
     chosen = [name for name in dict.fromkeys(chosen) if name != "body_visibility"]
     return QualityTable(table, chosen or find_indicators(inputs))
 

@@ -6,7 +6,8 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,15 @@ from typing import Any
 import mlflow
 import pandas as pd
 from mlflow.entities import Dataset, DatasetInput, Metric, Param
+from mlflow.exceptions import MlflowException
 
 import postureops
+from postureops.errors import IntegrityError
 from postureops.files import write_atomically
-from postureops.workspace.champions import ALIAS, get_registered_name
+from postureops.workspace import moving
+from postureops.workspace.champions import ALIAS, get_registered_name, hash_folder
 from postureops.workspace.home import Workspace, to_sqlite_url
+from postureops.workspace.ledger import Entry
 
 _REQUIREMENTS = ("numpy", "pandas", "safetensors", "scipy", "torch")
 _MAX_PARAMETER = 6000
@@ -31,7 +36,9 @@ class Registry:
         self.space, self.uri = space, space.tracking_uri
         if not space.settings.services.mlflow:
             self._create_database()
+            moving.rewrite_paths(space)
         self.client = mlflow.MlflowClient(self.uri, self.uri)
+        moving.adopt_models(self)
 
     def start_run(
         self, kind: str, name: str, parameters: Mapping[str, Any], tags: Mapping[str, str]
@@ -75,8 +82,8 @@ class Registry:
                 Path(scratch, name).write_bytes(content)
             self.client.log_artifacts(run_id, scratch)
 
-    def register(self, kind: str, run_id: str, folder: Path) -> int:
-        """Log a saved model with the code that runs it, and return its version number."""
+    def register(self, kind: str, run_id: str, folder: Path) -> tuple[int, str]:
+        """Log a model with the code that runs it. Returns its version, and the hash of both."""
         with tempfile.TemporaryDirectory(dir=self.space.private) as scratch:
             package = Path(postureops.__file__).parent
             mlflow.pyfunc.save_model(
@@ -89,11 +96,35 @@ class Registry:
                 ],
             )
             self.client.log_artifacts(run_id, f"{scratch}/model", "model")
+            packaged = hash_folder(Path(scratch, "model"))
         name = get_registered_name(self.space, kind)
         if not self.client.search_registered_models(f"name = '{name}'"):
             self.client.create_registered_model(name)
         source = f"{self.client.get_run(run_id).info.artifact_uri}/model"
-        return int(self.client.create_model_version(name, source, run_id).version)
+        return int(self.client.create_model_version(name, source, run_id).version), packaged
+
+    @contextmanager
+    def fetching(self, run_id: str, artifact: str) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(dir=self.space.private) as scratch:
+            try:
+                path = self.client.download_artifacts(run_id, artifact, scratch)
+            except (MlflowException, OSError):
+                raise IntegrityError(f"MLflow's run {run_id} has no {artifact}") from None
+            yield Path(path)
+
+    def check(self, model: Entry) -> Iterator[str]:
+        """How MLflow's version differs from the ledger's record."""
+        what, run_id = f"MLflow's copy of model {model.key}", model["run_id"]
+        try:
+            registered = self.client.get_model_version(model["name"], str(model["version"]))
+            if registered.source != f"{self.client.get_run(run_id).info.artifact_uri}/model":
+                yield f"{what} points to another run"
+            with self.fetching(run_id, "model") as copy:
+                found = {"sha256": copy / "artifacts/saved", "package_sha256": copy}
+                if any(hash_folder(found[n]) != model[n] for n in found if n in model.payload):
+                    yield f"{what} was altered"
+        except (MlflowException, IntegrityError):
+            yield f"{what} is missing"
 
     def finish(self, run_id: str, tags: Mapping[str, str]) -> None:
         for name, value in tags.items():
@@ -119,7 +150,7 @@ class Registry:
         with self.space.locked("alias"):
             for promotion in self.space.ledger.latest("promotion"):
                 name, wanted = get_registered_name(self.space, promotion.key), promotion["version"]
-                if promotion.state == "recorded":
+                if promotion.state != "mirrored":
                     self.client.set_registered_model_alias(name, ALIAS, str(wanted))
                     with self.space.ledger.writing() as transaction:
                         if self.space.ledger.find("promotion", promotion.key) == promotion:

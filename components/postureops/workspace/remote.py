@@ -2,27 +2,43 @@
 
 import hashlib
 
+from postureops import progress
 from postureops.errors import IntegrityError
 from postureops.workspace import store, versions
 from postureops.workspace.change import changing, check_out
-from postureops.workspace.dvc_repo import transfer
 from postureops.workspace.home import Workspace
+from postureops.workspace.ledger import Entry
 
 
-def push(space: Workspace) -> int:
+def push(space: Workspace, only_new: bool = False) -> int:
+    """With `only_new`, it trusts the remote to still have what it was given before."""
     with changing(space):
-        versions.find_version(space, None)
-        hashes = versions.list_objects(space)
+        version, last = versions.find_version(space, None), space.ledger.find("push", "data")
+        is_known = only_new and last and last["remote"] == _name_remote(space)
+        if not (
+            hashes := versions.list_objects(space, last["position"] if last and is_known else 0)
+        ):
+            return 0
         if damaged := _find_damaged(space, hashes):
             raise IntegrityError(
                 f"{len(damaged)} files in the DVC cache are missing or altered; pull first"
             )
-        return transfer(space, "push", hashes)
+        from postureops.workspace.dvc_repo import transfer
+
+        with progress.step("Pushing to the remote"):
+            sent = transfer(space, "push", hashes)
+        facts = {"remote": _name_remote(space), "position": version.position}
+        space.ledger.append(
+            *[Entry("push", "data", "pushed", facts)] * (not last or last.payload != facts)
+        )
+        return sent
 
 
 def pull(space: Workspace) -> int:
     """Fetch what the cache lacks or has damaged, and restore `data/`."""
-    with changing(space) as change:
+    from postureops.workspace.dvc_repo import transfer
+
+    with changing(space) as change, progress.step("Pulling from the remote"):
         versions.find_version(space, None)
         hashes = versions.list_objects(space)
         for md5 in _find_damaged(space, hashes):
@@ -35,6 +51,18 @@ def pull(space: Workspace) -> int:
             f"the remote lacks an intact copy of {len(damaged)} files of earlier versions"
         )
     return fetched
+
+
+def fetch_missing(space: Workspace, every_version: bool = False) -> None:
+    """Pull if this copy of the workspace came without its cache."""
+    if space.settings.data.remote and (version := versions.get_current(space)):
+        needed = versions.list_objects(space) if every_version else [version["hash"]]
+        if not all(store.get_cached(space, md5).exists() for md5 in needed):
+            pull(space)
+
+
+def _name_remote(space: Workspace) -> str:
+    return hashlib.sha256(space.settings.data.remote.encode()).hexdigest()[:16]
 
 
 def _find_damaged(space: Workspace, hashes: set[str]) -> set[str]:

@@ -3,17 +3,20 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from postureops.errors import UnknownError
 from postureops.evaluation.policy import UNSURE
 from postureops.vocabulary import Kind
+from postureops.workspace.champions import is_paused
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry, Transaction
 from postureops.workspace.pseudonyms import draw
 
 LIVE = ("accepted", "in_review", "reviewed")
 NO_MODEL = "There is no model yet, so this needs an instructor's answer."
+PAUSED = "The model is paused, so this needs an instructor's answer."
 # One wording for both, or the instructor could tell a spot check from a hard case.
 PICKED = "The model is unsure, or this is a routine check."
 
@@ -31,6 +34,7 @@ class Finding:
     estimate: dict[str, Any] = field(default_factory=dict)
     cause: str = ""
     worth: float = 0.0  # 0 to 1: how much an answer would teach the model
+    given: list[float] = field(default_factory=list)  # the part of `answer` that came in files
 
 
 @dataclass(frozen=True)
@@ -59,10 +63,14 @@ class Recorder:
             transaction.add(*(entry.become("withdrawn") for entry in gone))
         return counts
 
+    @cached_property
+    def _excuse(self) -> str:
+        return PAUSED if is_paused(self.space, self.kind) else NO_MODEL
+
     def _find_origin(self, finding: Finding) -> tuple[str | None, str]:
         """Why it goes to an instructor, if it does. Spot checks are drawn before abstention."""
         if self.context["model_version"] is None:
-            return "cold_start", NO_MODEL
+            return "cold_start", self._excuse
         reason = PICKED if finding.cause in ("", UNSURE) else finding.cause
         settings = self.space.settings
         if draw(settings.seed, finding.key) < settings.review.spot_checks:
@@ -79,6 +87,7 @@ class Recorder:
         facts |= {
             "estimate": finding.estimate,
             "cause": finding.cause,
+            **({"given": finding.given} if finding.given else {}),
             **finding.place,
             **self.context,
         }

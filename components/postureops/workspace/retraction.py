@@ -9,6 +9,7 @@ from postureops.workspace import store
 from postureops.workspace.change import Change, changing, sweep_quarantine
 from postureops.workspace.corrections import from_runs
 from postureops.workspace.exports import refresh_reports
+from postureops.workspace.groups import regroup
 from postureops.workspace.home import Workspace
 from postureops.workspace.ids import name_assessments
 from postureops.workspace.ledger import Entry
@@ -45,6 +46,10 @@ def retract(space: Workspace, name: str) -> dict[str, Any]:
         change.entries += [
             e.become("retracted") for e in (source, *items, *find("result", LIVE, touched))
         ]
+        owners = {
+            change.before[key].person or "" for key in change.before.keys() - change.files
+        } - {""}
+        change.entries += regroup(space, change.files.values(), owners)
         version = change.commit("retract", sources=[int(source.key)])
         sweep_quarantine(space)
         _reconsider_indicators(space, source, others)

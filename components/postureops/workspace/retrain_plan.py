@@ -5,13 +5,14 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import postureops
 from postureops.vocabulary import Kind
 from postureops.workspace import uses, versions
-from postureops.workspace.champions import get_champion
+from postureops.workspace.champions import get_champion, list_tainted
 from postureops.workspace.home import SETTINGS, Workspace
 from postureops.workspace.ledger import Entry
 from postureops.workspace.people import list_refusers
@@ -37,25 +38,33 @@ def get_code_version() -> str:
     return f"{postureops.__version__}+{digest.hexdigest()[:12]}"
 
 
+def list_libraries() -> dict[str, str]:
+    return {name: metadata.version(name) for name in ("numpy", "pandas", "scipy", "torch")}
+
+
 class Plan:
     def __init__(
-        self, space: Workspace, kind: Kind, version: Entry, settings: Settings, promote: bool
+        self,
+        space: Workspace,
+        kind: Kind,
+        version: Entry,
+        settings: Settings,
+        promote: bool,
+        position: int,
     ) -> None:
-        self.space, self.kind, self.version, self.settings, self.promote = (
-            space,
-            kind,
-            version,
-            settings,
-            promote,
-        )
-        self.profiles, refusers = settings.build_profiles(), list_refusers(space)
-        inputs = uses.list_inputs(space, version, kind, self.profiles)
+        """Who has consented is as the ledger had it at `position`."""
+        self.space, self.kind, self.version, self.settings = space, kind, version, settings
+        self.promote, self.position = promote and not space.settings.promotion.approval, position
+        self.profiles, refusers = settings.build_profiles(), list_refusers(space, position)
+        inputs = uses.list_inputs(space, version, kind, self.profiles, position)
         self.files = [file for file in inputs if file.person not in refusers]
+        self.refusers = len({file.person for file in inputs} & refusers)
         has_rows = not all(file["table"].endswith("decisions") for file in self.files)
         self.labels = has_rows * sum(
             f["labels"] for f in self.files if kind == "posture" or f["table"] != "keypoints"
         )
-        self.champion, self.position = get_champion(space, kind), space.ledger.get_head()[0]
+        self.champion = get_champion(space, kind)
+        self.is_tainted = bool(self.champion and self.champion.key in list_tainted(space))
         self.parameters = {
             "seed": settings.seed,
             "code_version": get_code_version(),
@@ -67,7 +76,11 @@ class Plan:
         content = json.dumps([self.parameters, sorted(file["sha256"] for file in self.files)])
         self.fingerprint = hashlib.sha256(content.encode()).hexdigest()
         same = [e for e in space.ledger.latest("model") if e["fingerprint"] == self.fingerprint]
-        self.twin = same[-1] if same else None
+        # A twin from before an erasure was judged against a champion that now sets no bar.
+        since = (
+            max((e.position for e in space.ledger.history("erasure")), default=0) * self.is_tainted
+        )
+        self.twin = next((e for e in reversed(same) if e["ledger_position"] >= since), None)
 
     @property
     def is_held_twin(self) -> bool:
@@ -97,7 +110,7 @@ class Plan:
         """What the ledger and MLflow record of where a model came from."""
         preset = getattr(self.settings, self.kind).get("preset", "default")
         return {
-            "dataset": self.version["hash"],
+            "dataset": versions.list_hashes(self.space)[self.version["number"]],
             "dataset_version": self.version["number"],
             "preset": preset,
             "ledger_position": self.position,
@@ -119,5 +132,6 @@ def plan_retrain(
 
         write_decisions(space)
     version = versions.find_version(space, dataset)
-    plans = (Plan(space, kind, version, settings, promote) for kind in kinds)
+    position = space.ledger.get_head()[0]
+    plans = (Plan(space, kind, version, settings, promote, position) for kind in kinds)
     return [plan for plan in plans if plan.labels]

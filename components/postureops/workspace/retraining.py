@@ -1,14 +1,15 @@
 """One model's retrain: from a dataset version to a registered, and perhaps promoted, candidate."""
 
 import contextlib
+import hashlib
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
-from importlib.metadata import version as get_library_version
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 
 from postureops import progress
 from postureops.bayes.loop import pick_device
@@ -17,24 +18,24 @@ from postureops.errors import InputError
 from postureops.evaluation import gate
 from postureops.evaluation.metrics import compute_metrics
 from postureops.files import write_atomically
-from postureops.models import plan_training
-from postureops.presets import build_settings
+from postureops.reports.cards import summarise_data
 from postureops.reports.evaluation import Evidence, list_sections, split_by_group
 from postureops.reports.page import render_page
 from postureops.reports.plots import draw_training
+from postureops.skeleton.joints import JOINTS
 from postureops.studies.design import Arm
 from postureops.studies.trials import run_trial
 from postureops.tables import get_codes, is_unbiased
 from postureops.vocabulary import ANSWER
 from postureops.workspace import champions, serving
+from postureops.workspace.cards import write_card
 from postureops.workspace.features import measure_postures
 from postureops.workspace.ledger import Entry
 from postureops.workspace.people import get_attributes
 from postureops.workspace.registry import Registry
-from postureops.workspace.retrain_plan import Outcome, Plan
+from postureops.workspace.retrain_plan import Outcome, Plan, list_libraries
 from postureops.workspace.training_table import load_training_table
 
-_LIBRARIES = ("numpy", "pandas", "scipy", "torch")
 _NEW, _KNOWN = "sealed", "known people's latest days"
 
 
@@ -73,9 +74,7 @@ class Retraining:
         data = self.data = load_training_table(plan, self.postures)
         self.judged = data.sealed & data.usable & is_unbiased(data.rows)
         self.truth, self.units = data.rows[self.answer][self.judged], data.units.codes[self.judged]
-        self.training = plan_training(
-            data.rows[~data.sealed], build_settings(self.kind, data.settings), plan.settings.seed
-        )
+        self.training = data.plan_training(plan)
         what = f"unbiased labels on sealed {data.units.level}"
         too_few = plan.refuse_few(
             int(data.usable.sum()), policy.min_labels, "measured rows with a label"
@@ -88,7 +87,10 @@ class Retraining:
 
     def start(self) -> None:
         self.device = pick_device(self.plan.settings.for_model(self.kind).schedule).type
-        self.parameters = self.plan.describe() | {"device": self.device}
+        self.parameters = self.plan.describe() | {
+            "device": self.device,
+            "threads": torch.get_num_threads(),
+        }
         tags = {"flow": "retrain", "prefect_flow_run": self.flow_run}
         self.run_id = self.registry.start_run(
             self.kind, f"retrain {self.kind}", self.parameters, tags
@@ -119,7 +121,7 @@ class Retraining:
                 }
 
     def judge(self) -> None:
-        champion, data = self.plan.champion, self.data
+        champion, data = None if self.plan.is_tainted else self.plan.champion, self.data
         try:
             theirs = self._predict(serving.load_model(self.space, champion)) if champion else None
         except InputError:  # it reads none of today's indicators, so it sets no bar
@@ -137,6 +139,9 @@ class Retraining:
             f"Judged on {len(self.truth):,} labels from {count} sealed {level}, "
             f"where it abstains on {self.out['abstain'].mean():.0%}."
         ]
+        notes += [
+            "The champion learnt from somebody who was erased, so it sets no bar."
+        ] * self.plan.is_tainted
         if self.training.model.fitted.threshold < 0:
             notes.append(
                 "No threshold meets abstention.tolerated_error, so it will queue everything."
@@ -147,7 +152,7 @@ class Retraining:
         plan, model, verdict = self.plan, self.training.model, self.verdict
         metrics = self.metrics[_NEW] | verdict.figures
         sha256 = serving.keep_model(self.space, model)
-        number = self.registry.register(
+        number, packaged = self.registry.register(
             self.kind, self.run_id, champions.get_folder(self.space, sha256)
         )
         report = self._log_evidence(number, metrics)
@@ -165,15 +170,22 @@ class Retraining:
             "metrics": metrics,
             "report": report,
             "required_exercises": self.data.required_exercises,
-            "libraries": {name: get_library_version(name) for name in _LIBRARIES},
+            "libraries": list_libraries(),
+            "package_sha256": packaged,
+            "report_sha256": hashlib.sha256((self.space.root / report).read_bytes()).hexdigest(),
+            "summary": self._summarise(),
+            "groups": json.loads(self.groups.to_json(orient="records")),
             **asdict(model.fitted),
             **self.parameters,
         }
         entry = Entry(
             "model", f"{self.kind}/{number}", "held" if verdict.passed else "refused", facts
         )
-        promoted = verdict.passed and plan.promote
-        self.space.ledger.append(entry, *(record_promotion(entry) if promoted else ()))
+        with self.space.ledger.writing() as transaction:
+            hindrance = self._find_hindrance() if verdict.passed else ""
+            promoted = verdict.passed and not hindrance
+            transaction.add(entry, *(record_promotion(entry) if promoted else ()))
+        write_card(self.space, entry)
         self.registry.finish(
             self.run_id,
             {
@@ -182,10 +194,25 @@ class Retraining:
             },
         )
         self.registry.mirror()
-        held = ["It passed the gate, and --no-promote holds it back."] * (
-            verdict.passed and not promoted
-        )
+        held = [f"It passed the gate, {hindrance}."] * bool(hindrance)
         return Outcome(self.kind, number, promoted, held + verdict.reasons, metrics, report)
+
+    def _find_hindrance(self) -> str:
+        if self.space.settings.promotion.approval:
+            return "and waits for an engineer's approval"
+        if champions.get_champion(self.space, self.kind) != self.plan.champion:
+            return "but somebody has changed the champion meanwhile"
+        return "" if self.plan.promote else "and --no-promote holds it back"
+
+    def _summarise(self) -> dict[str, Any]:
+        fitted, rows = (
+            self.training.model.fitted,
+            self.data.rows[self.data.usable & ~self.data.sealed],
+        )
+        inputs = getattr(fitted, "indicators", None) or [
+            f"{joint}_x" for joint in JOINTS if joint != "neck"
+        ]
+        return summarise_data(rows, self.answer, inputs) | {"refusers": self.plan.refusers}
 
     def _predict(self, model: Model) -> pd.DataFrame:
         """Sealed people keep their own earlier scores as history."""

@@ -12,7 +12,8 @@ from postureops.workspace.uses import BOTH, POSTURE_ONLY, get_models
 SLOT = ["id", "recording", "exercise", "view", "rater", "step"]
 SEALING = ["sealed", "part", "part_sealed"]
 PROVENANCE = ["source", "row"]
-BOOKKEEPING = ("id", "step", "given", *PROVENANCE, *SEALING)
+SHEET_SCORES = ["sheet_total", "sheet_count"]  # of the scores that came in files
+BOOKKEEPING = ("id", "step", "given", "answered_from", *PROVENANCE, *SEALING, *SHEET_SCORES)
 
 
 def with_text_columns(rows: pd.DataFrame) -> pd.DataFrame:

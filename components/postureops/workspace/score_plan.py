@@ -6,7 +6,7 @@ from functools import cached_property
 from postureops.errors import InputError
 from postureops.vocabulary import KINDS, Kind
 from postureops.workspace import uses, versions
-from postureops.workspace.champions import get_champion
+from postureops.workspace.champions import get_served
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Days, Entry
 from postureops.workspace.pseudonyms import compute_id
@@ -23,16 +23,44 @@ class ScorePlan:
     version: Entry
     files: list[Entry]
     champion: Entry | None
+    position: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}/{'/'.join(self.days or ())}"
 
     @cached_property
-    def unpublished(self) -> set[str]:
-        """The assessments and takes with an answer that no present result stands for."""
+    def basis(self) -> str:
+        """While this stays, only what has come since the last run can be due."""
         ledger = self.space.ledger
-        answered = {
-            d["assessment"] for d in ledger.latest("decision", "made") if d["model"] == self.kind
-        }
+        return compute_id(
+            bool(self.champion),
+            ledger.count("pause", "paused"),
+            ledger.count("source", "retracted"),
+            ledger.count("dataset", "merge"),
+            sorted(person.key for person in ledger.latest("person") if person.payload.get("held")),
+            self.space.settings.profiles,
+        )
+
+    @cached_property
+    def last(self) -> Entry | None:
+        """The last such run, if it had the same basis."""
+        last = self.space.ledger.find("scoring", self.key)
+        return last if last and last.payload.get("basis") == self.basis else None
+
+    @property
+    def seen(self) -> int:
+        """The number of the latest file that that run had."""
+        return int(self.last["seen"]) if self.last else 0
+
+    @cached_property
+    def unpublished(self) -> dict[str, str | None]:
+        """The assessments and takes with an answer that no present result stands for, and whose."""
+        ledger, after = self.space.ledger, self.last["position"] if self.last else 0
+        decisions = ledger.latest("decision", "made", after=after, prefix=self.kind[0])
+        answered = {decision["assessment"]: decision.person for decision in decisions}
         shown = {result.key for result in ledger.latest("result", *LIVE, keys=answered)}
-        return {key.partition(":")[0] for key in answered - shown}
+        return {key.partition(":")[0]: answered[key] for key in answered.keys() - shown}
 
     @property
     def marker(self) -> Entry:
@@ -41,21 +69,18 @@ class ScorePlan:
         inputs = compute_id(
             *(file["sha256"] for file in self.files),
             self.champion and self.champion["version"],
-            ledger.count("source", "retracted"),
-            ledger.count("decision", "made") if self.days or self.unpublished else None,
+            ledger.count("decision", "made") if self.days else None,
             settings.review,
-            settings.profiles,
             settings.data.required_exercises,
         )
-        return Entry(
-            "scoring", f"{self.kind}/{'/'.join(self.days or ())}", "finished", {"inputs": inputs}
-        )
+        seen = max(source for file in self.files for source in file["sources"])
+        facts = {"inputs": inputs, "basis": self.basis, "seen": seen, "position": self.position}
+        return Entry("scoring", self.key, "finished", facts)
 
     @property
     def is_done(self) -> bool:
-        marker = self.marker
-        last = self.space.ledger.find("scoring", marker.key)
-        return last is not None and last.payload == marker.payload
+        is_same = self.last is not None and self.last["inputs"] == self.marker["inputs"]
+        return is_same and not self.unpublished
 
 
 def to_days(date: str | None, since: str | None) -> Days | None:
@@ -71,8 +96,11 @@ def plan_scoring(space: Workspace, days: Days | None) -> list[ScorePlan]:
         space.settings.build_profiles(),
         [],
     )
+    position = space.ledger.get_head()[0]
     for kind in KINDS:
         inputs = uses.list_inputs(space, version, kind, profiles)
         if files := [file for file in inputs if not file["table"].endswith("decisions")]:
-            plans.append(ScorePlan(space, kind, days, version, files, get_champion(space, kind)))
+            plans.append(
+                ScorePlan(space, kind, days, version, files, get_served(space, kind), position)
+            )
     return plans

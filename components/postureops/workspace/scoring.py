@@ -1,119 +1,118 @@
 """Daily scoring of one model: choose the rows that are due, run the champion, record."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from itertools import accumulate
 
 import pandas as pd
 
-from postureops import progress
-from postureops.workspace import serving, store, uses
-from postureops.workspace.assessments import build_keypoints
-from postureops.workspace.decisions import list_decisions
-from postureops.workspace.features import measure_postures
-from postureops.workspace.findings import find_postures, find_scores
+from postureops.vocabulary import ANSWER
+from postureops.workspace import uses
 from postureops.workspace.ledger import Entry
-from postureops.workspace.quality_table import load_quality
-from postureops.workspace.results import LIVE, Finding, Recorder
-from postureops.workspace.rows import select_for
+from postureops.workspace.results import LIVE, Recorder
+from postureops.workspace.retrain_plan import get_code_version
 from postureops.workspace.score_plan import ScorePlan
-
-Batch = tuple[list[Finding], list[Entry]]
+from postureops.workspace.scorer import Scorer
 
 
 class Scoring:
     def __init__(self, plan: ScorePlan, flow_run: str) -> None:
         self.plan, self.space, self.marker = plan, plan.space, plan.marker
-        self.profiles, self.postures = plan.space.settings.build_profiles(), pd.DataFrame()
-        self.model = serving.load_model(plan.space, plan.champion) if plan.champion else None
+        self.scorer = Scorer(
+            plan.space, plan.kind, plan.champion, plan.space.settings, plan.position
+        )
         context = {
             "model_version": plan.champion and plan.champion["version"],
             "dataset_version": plan.version["number"],
-            "ledger_position": plan.space.ledger.get_head()[0],
+            "ledger_position": plan.position,
             "flow_run": flow_run,
         }
         self.recorder = Recorder(plan.space, plan.kind, context)
-        self.decisions = list_decisions(plan.space, plan.kind)
-        self.results: dict[str, list[Entry]] = defaultdict(list)  # by assessment, still or take
-        for result in plan.space.ledger.latest("result", *LIVE, days=plan.days):
-            self.results[result.key.partition(":")[0]].append(result)
-
-    def measure(self) -> None:
-        self.postures = measure_postures(self.space, self.plan.files, self.profiles)
+        self.results: dict[str, list[Entry]] = {}  # by assessment, still or take
 
     def run(self) -> dict[str, int]:
         """Returns how many results are new (`scored`) and how many items (`queued`)."""
-        counts: Counter[str] = Counter(scored=0, queued=0)
-        for findings, replaced in (
-            self._score_quality() if self.plan.kind == "quality" else self._score_postures()
-        ):
-            counts.update(self.recorder.record(findings, replaced))
+        self._record_method()
+        counts, plan, files = Counter(scored=0, queued=0), self.plan, self.plan.files
+        if plan.kind == "quality":
+            people = {file.person for file in files if self._may_be_due(file)}
+            files = [file for file in files if file.person in people]
+            batches = self.scorer.find_scores(files, self._find_due) if files else ()
+        else:
+            clusters = [own for own in uses.cluster(files) if any(map(self._may_be_due, own))]
+            batches = self.scorer.find_postures(clusters, self._find_due)
+        for findings in filter(None, batches):
+            keys = {finding.key for finding in findings}
+            earlier = (self.results.pop(id, ()) for id in {key.partition(":")[0] for key in keys})
+            counts.update(
+                self.recorder.record(
+                    findings, [r for own in earlier for r in own if r.key not in keys]
+                )
+            )
         self.space.ledger.append(self.marker)
         return dict(counts)
 
-    def _score_quality(self) -> Iterator[Batch]:
-        settings, champion = self.space.settings, self.plan.champion
-        with progress.step("Scoring quality"):
-            quality = load_quality(
-                self.space, self.plan.files, self.decisions, self.postures, settings
-            )
-            required = settings.data.required_exercises
-            required = (
-                (champion["required_exercises"] if champion else ())
-                if required is None
-                else required
-            )
-            table = quality.table.assign(lacking=quality.list_lacking(required))
-            due = self._find_due(table.reset_index(), "score").set_axis(table.index)
-            if due.any():
-                yield find_scores(table, due, self.model, quality.indicators), []
-
-    def _score_postures(self) -> Iterator[Batch]:
-        """A few files at a time, to bound memory."""
-        clusters = [
-            files for files in uses.cluster(self.plan.files) if any(map(self._may_be_due, files))
-        ]
-        for done, files in enumerate(clusters, 1):
-            table = build_keypoints(store.read_files(self.space, files), self.decisions)
-            table = select_for(table, "posture", self.profiles)
-            if len(table := table[self._find_due(table, "label")]):
-                findings = list(
-                    find_postures(table, self.model, self.space.settings.review.smoothing_seconds)
-                )
-                keys = {finding.key for finding in findings}
-                yield (
-                    findings,
-                    [
-                        old
-                        for id in table["id"].unique()
-                        for old in self.results[id]
-                        if old.key not in keys
-                    ],
-                )
-            progress.report("Scoring posture", done, len(clusters))
+    def _record_method(self) -> None:
+        """What an audit needs to compute this run's results again."""
+        settings = self.space.settings
+        facts = {
+            "code_version": get_code_version(),
+            "settings": {
+                "profiles": settings.profiles,
+                "quality": {"indicators": settings.indicators},
+                "review": {"smoothing_seconds": settings.review.smoothing_seconds},
+                "data": {"required_exercises": settings.data.required_exercises},
+            },
+        }
+        self.space.ledger.append(Entry("method", self.recorder.context["flow_run"], "used", facts))
 
     def _may_be_due(self, file: Entry) -> bool:
-        days = self.plan.days
-        return not (days and file["days"]) or (
-            file["days"][0] <= days[1] and days[0] <= file["days"][1]
+        if days := self.plan.days:
+            return not file["days"] or (file["days"][0] <= days[1] and days[0] <= file["days"][1])
+        return (
+            max(file["sources"]) > self.plan.seen or file.person in self.plan.unpublished.values()
         )
 
-    def _find_due(self, table: pd.DataFrame, answer: str) -> pd.Series:
+    def _find_due(self, table: pd.DataFrame) -> pd.Series:
         """With dates, all rows in range. Otherwise rows with neither result nor label, rows that
-        were corrected since their result, and rows that waited for a first model."""
+        were corrected since their result or waited for a model, and days after late data."""
+        ids, source = table["id"], table["source"].groupby(table["id"]).transform("max")
         if days := self.plan.days:
-            return table["date"].between(*days)
-        ids = table["id"]
-        scored = {
-            id: max(
-                r["source"] if r["model_version"] or not self.model else -1
-                for r in self.results[id]
-            )
-            for id in ids.unique()
-            if self.results.get(id)
+            self._load_results(table[due := table["date"].between(*days)])
+            return due
+        unpublished, before = ids.isin(self.plan.unpublished), self._find_latest_before(table)
+        open_to_doubt = (source > self.plan.seen) | (before > self.plan.seen) | unpublished
+        self._load_results(table[open_to_doubt])
+        results = {id: own for id in ids[open_to_doubt].unique() if (own := self.results.get(id))}
+        waited = {
+            id for id, own in results.items() if self.scorer.model and not own[0]["model_version"]
         }
-        scored |= dict.fromkeys(self.plan.unpublished, -1)
-        seen = ids.map(scored)
-        unlabelled = table[answer].isna().groupby(ids).transform("any")
-        return (unlabelled & seen.isna()) | (
-            seen.notna() & (seen != table["source"].groupby(ids).transform("max"))
-        )
+        seen = ids.map({id: max(result["source"] for result in own) for id, own in results.items()})
+        unlabelled = table[ANSWER[self.plan.kind]].isna().groupby(ids).transform("any")
+        is_stale = seen.notna() & ((seen != source) | ids.isin(waited))
+        is_late = unlabelled & (before > ids.map(self._list_horizons(results)))
+        return open_to_doubt & ((unlabelled & seen.isna()) | is_stale | is_late | unpublished)
+
+    def _find_latest_before(self, table: pd.DataFrame) -> pd.Series:
+        """The latest file among each assessment's earlier days, which its estimate reads."""
+        champion = self.plan.champion
+        if not (champion and champion.payload.get("history")):
+            return pd.Series(0, table.index)
+        days = table.groupby(["person", "date"])["source"].max().groupby("person").cummax()
+        earlier = days.groupby("person").shift().rename("before")
+        return table[["person", "date"]].join(earlier, on=["person", "date"])["before"].fillna(0)
+
+    def _list_horizons(self, results: dict[str, list[Entry]]) -> dict[str, int]:
+        """The latest file that each result can have seen."""
+        versions = self.space.ledger.history("dataset") if self.plan.kind == "quality" else []
+        latest = list(accumulate((max(v.payload.get("sources") or [0]) for v in versions), max))
+        return {id: latest[own[0]["dataset_version"] - 1] for id, own in results.items() if latest}
+
+    def _load_results(self, table: pd.DataFrame) -> None:
+        ledger, moving = self.space.ledger, table.reindex(columns=["step"])["step"].notna()
+        found = ledger.latest("result", *LIVE, keys=set(table["id"][~moving]))
+        for take in table["id"][moving].unique():
+            found += ledger.latest("result", *LIVE, prefix=f"{take}:")
+        results = defaultdict(list)
+        for result in found:
+            results[result.key.partition(":")[0]].append(result)
+        self.results |= results

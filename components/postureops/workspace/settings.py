@@ -1,5 +1,6 @@
 """`postureops.toml`."""
 
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -17,6 +18,7 @@ from postureops.formats import VERSIONS, check_format
 from postureops.measures.profiles import Profiles
 from postureops.overrides import Amount, Between, Count, Seed, Share, merge, override
 from postureops.presets import ModelSettings, build_settings
+from postureops.readers.options import ReadOptions
 from postureops.vocabulary import KINDS, Kind
 
 TEMPLATE = f"""\
@@ -35,6 +37,17 @@ format = {VERSIONS["settings"]}
 # daily_items = 40        # for each instructor
 # second_opinions = 0.1
 # clip_days = 14          # how long instructors can watch a video; 0 keeps none
+
+[inbox]
+# pattern = "{{person}}/{{date}}/{{exercise}}.mp4"  # an example; any option of `ingest` fits
+
+[daily]
+# at = "18:00"
+# retrain = true          # on drift, or after retrain_labels new labels
+# retrain_labels = 50
+
+[promotion]
+# approval = false        # true holds a candidate that passes until an engineer approves
 
 [web]
 # port = 8000
@@ -59,7 +72,18 @@ format = {VERSIONS["settings"]}
 # ledger = ""             # a SQLAlchemy URL; empty keeps each inside .postureops/
 # mlflow = ""             # an MLflow tracking URI
 # prefect = ""            # a Prefect API URL
+# dask = ""               # a Dask scheduler, as in tcp://host:8786
 """
+# So that one workspace serves on several hosts, and secrets stay out of its file.
+_FROM_ENVIRONMENT = {
+    "POSTUREOPS_LEDGER": ("services", "ledger"),
+    "POSTUREOPS_MLFLOW": ("services", "mlflow"),
+    "POSTUREOPS_DASK": ("services", "dask"),
+    "POSTUREOPS_REMOTE": ("data", "remote"),
+    "POSTUREOPS_WEB_HOST": ("web", "host"),
+    "POSTUREOPS_WEB_URL": ("web", "url"),
+    "POSTUREOPS_RETRAIN_DEPLOYMENT": ("daily", "retrain_deployment"),
+}
 
 
 @dataclass(frozen=True)
@@ -81,6 +105,31 @@ class Review:
     daily_items: Count = 40
     second_opinions: Share = 0.1
     clip_days: Annotated[float, Between(0, 3650)] = 14.0
+
+
+@dataclass(frozen=True)
+class Daily:
+    at: str = "18:00"
+    retrain: bool = True
+    retrain_labels: Count = 50
+    retrain_gap_days: Annotated[float, Between(0, 3650)] = 7.0
+    retrain_deployment: str = ""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"([01]\d|2[0-3])(:[0-5]\d){1,2}", self.at):
+            raise InputError(f"daily.at reads like 06:30, not {self.at!r}")
+
+
+@dataclass(frozen=True)
+class Drift:
+    days: Annotated[int, Between(1, 3650)] = 7
+    shift: Amount = 0.8  # Cohen's large effect
+    rate: Amount = 0.5  # and his medium one
+
+
+@dataclass(frozen=True)
+class Promotion:
+    approval: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,6 +160,7 @@ class Services:
     ledger: str = ""
     mlflow: str = ""
     prefect: str = ""
+    dask: str = ""
 
 
 @dataclass(frozen=True)
@@ -121,6 +171,10 @@ class Settings:
     data: Data = field(default_factory=Data)
     review: Review = field(default_factory=Review)
     gate: Gate = field(default_factory=Gate)
+    inbox: ReadOptions = field(default_factory=ReadOptions)
+    daily: Daily = field(default_factory=Daily)
+    drift: Drift = field(default_factory=Drift)
+    promotion: Promotion = field(default_factory=Promotion)
     web: Web = field(default_factory=Web)
     messages: Messages = field(default_factory=Messages)
     services: Services = field(default_factory=Services)
@@ -148,15 +202,26 @@ class Settings:
 
 
 def read_settings(path: Path, changes: Mapping[str, Any] | None = None) -> Settings:
-    """The file's settings, then `changes` for this run alone."""
+    """The file's settings, then the environment's, then `changes` for this run alone."""
     with naming(path):
         try:
             values = tomllib.loads(path.read_text("utf-8-sig"))
         except ValueError as error:
             raise InputError(f"it is not TOML in UTF-8: {error}") from None
         check_format("settings", values.get("format", VERSIONS["settings"]), "it")
+        for variable, (section, name) in _FROM_ENVIRONMENT.items():
+            values = merge(
+                values, {section: {name: os.environ[variable]}} if os.environ.get(variable) else {}
+            )
         settings = _check(values)
     return _check(merge(values, changes)) if changes else settings
+
+
+def gather_changes(
+    preset: str | None, seed: int | None, others: Mapping[str, Any]
+) -> dict[str, Any]:
+    chosen: dict[str, Any] = {kind: {"preset": preset} for kind in KINDS if preset}
+    return merge(chosen | ({} if seed is None else {"seed": seed}), others)
 
 
 def write_setting(path: Path, section: str, name: str, value: object) -> None:

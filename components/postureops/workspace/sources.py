@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from postureops.errors import InputError, naming
+from postureops.errors import InputError, UnknownError, naming
 from postureops.readers.folders import find_inputs, list_frames
 from postureops.readers.limits import check_bytes, get_byte_limit
 from postureops.readers.options import ReadOptions
@@ -48,11 +48,11 @@ class Known:
         sources = space.ledger.latest("source")
         stored = [entry for entry in sources if entry.state == "stored"]
         filmed = max((int(e.key) for e in stored if e["table"] == "keypoints"), default=0)
-        self.retracted = {h for e in sources if e.state == "retracted" for h in _list_hashes(e)}
+        self.retracted = {h for e in sources if e.state == "retracted" for h in list_hashes(e)}
         self.parts: dict[str, list[set[str]]] = defaultdict(list)
         for entry in stored:
             if not (entry["unmatched"] and entry["sources_then"] < filmed):
-                for sha256 in _list_hashes(entry):
+                for sha256 in list_hashes(entry):
                     self.parts[sha256].append(_list_parts(entry["options"]))
 
     def __contains__(self, offer: Offer) -> bool:
@@ -60,7 +60,7 @@ class Known:
         return any(not wanted or not parts or parts & wanted for parts in self.parts[offer.sha256])
 
 
-def _list_hashes(source: Entry) -> list[str]:
+def list_hashes(source: Entry) -> list[str]:
     """Its own, and those that it has had since somebody's rows were erased from it."""
     return [source["sha256"], *source.payload.get("copies", ())]
 
@@ -107,7 +107,7 @@ def choose_indicators(sources: Iterable[Mapping[str, Any]]) -> list[str]:
 
 def list_sources(space: Workspace) -> list[dict[str, Any]]:
     entries = sorted(space.ledger.latest("source"), key=lambda entry: int(entry.key))
-    return [{"source": int(e.key), "state": e.state, "at": e.at, **e.payload} for e in entries]
+    return [{"source": int(e.key), "state": e.state, "at": e.at} | e.payload for e in entries]
 
 
 def list_quarantine(space: Workspace) -> list[dict[str, Any]]:
@@ -127,7 +127,7 @@ def find_source(space: Workspace, name: str) -> Entry:
         or [entry for entry in stored if entry["name"] == Path(name).name]
     )
     if not found:
-        raise InputError(f"no ingested file is called {name!r}; see `postureops data sources`")
+        raise UnknownError(f"no ingested file is called {name!r}; see `postureops data sources`")
     if len(found) > 1:
         choices = ", ".join(f"{entry.key} (ingested {entry.at})" for entry in found)
         raise InputError(

@@ -1,12 +1,12 @@
 """A study on a workspace's data, as nested MLflow runs and one report. Sealed people stay out."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from postureops import progress
+from postureops import progress, spreading
 from postureops.errors import InputError
 from postureops.evaluation.splits import FOLDS, find_units
 from postureops.files import write_atomically
@@ -58,30 +58,26 @@ class Studying:
     def start(self, flow_run: str) -> None:
         tags = {"flow": "study", "prefect_flow_run": flow_run}
         self.run_id = self.registry.start_run(self.study.kind, self.name, self.parameters, tags)
-
-    def list_trials(self) -> Iterator[tuple[Arm, int]]:
-        for arm in self.study.arms:
-            for seed in self.seeds:
-                progress.report(self.name, len(self.trials), len(self.study.arms) * len(self.seeds))
-                yield arm, seed
-        progress.report(self.name, 1, 1)
+        self.planned = [(arm, seed) for arm in self.study.arms for seed in self.seeds]
+        shards = (
+            (self.study.kind, self.rows, *trial, self.base, self.last) for trial in self.planned
+        )
+        self.outcomes = spreading.spread(self.name, _try_trial, shards, len(self.planned))
 
     def run(self, arm: Arm, seed: int) -> None:
+        """The next of the planned trials."""
+        if isinstance(trial := next(self.outcomes), InputError):
+            if seed == self.seeds[-1] and arm not in [done.arm for done in self.trials]:
+                raise trial
+            self.skipped.append(f"{arm.name}, seed {seed}: in that split, {trial}.")
+            return
         parameters = {"dataset": self.parameters["dataset"], "seed": seed, **vars(arm)}
         tags = {"flow": "study", "mlflow.parentRunId": self.run_id}
         run_id = self.registry.start_run(
             self.study.kind, f"{arm.name}, seed {seed}", parameters, tags
         )
-        try:
-            with progress.renamed(None):
-                trial = run_trial(self.study.kind, self.rows, arm, seed, self.base, self.last)
-        except InputError as error:
-            if seed == self.seeds[-1] and arm not in [done.arm for done in self.trials]:
-                raise
-            self.skipped.append(f"{arm.name}, seed {seed}: in that split, {error}.")
-        else:
-            self.trials.append(trial)
-            self.registry.log(run_id, trial.metrics, pd.DataFrame(), {})
+        self.trials.append(trial)
+        self.registry.log(run_id, trial.metrics, pd.DataFrame(), {})
         self.registry.finish(run_id, {})
 
     def report(self) -> dict[str, Any]:
@@ -117,3 +113,11 @@ class Studying:
             "simulated": simulated,
             "tables": tables,
         }
+
+
+def _try_trial(*arguments: Any) -> Trial | InputError:
+    try:
+        with progress.renamed(None):
+            return run_trial(*arguments)
+    except InputError as error:
+        return error

@@ -5,14 +5,17 @@ from typing import Any
 
 import pandas as pd
 
+from postureops.bayes.model import Training
 from postureops.evaluation.splits import Units
+from postureops.models import plan_training
+from postureops.presets import build_settings
 from postureops.tables import Flags
 from postureops.workspace import store, uses
 from postureops.workspace.assessments import build_keypoints
 from postureops.workspace.decisions import complete
 from postureops.workspace.quality_table import load_quality
 from postureops.workspace.retrain_plan import Plan
-from postureops.workspace.rows import PROVENANCE, SEALING, select_for
+from postureops.workspace.rows import PROVENANCE, SEALING, SHEET_SCORES, select_for
 from postureops.workspace.sealing import find_sealed
 
 
@@ -24,6 +27,10 @@ class TrainingTable:
     units: Units
     settings: dict[str, Any]  # the model's, with the indicators spelt out
     required_exercises: list[str]
+
+    def plan_training(self, plan: Plan) -> Training:
+        settings = build_settings(plan.kind, self.settings)
+        return plan_training(self.rows[~self.sealed], settings, plan.settings.seed)
 
 
 def load_training_table(plan: Plan, postures: pd.DataFrame) -> TrainingTable:
@@ -41,5 +48,7 @@ def load_training_table(plan: Plan, postures: pd.DataFrame) -> TrainingTable:
         rows = store.read_files(space, uses.select(plan.files, "keypoints"))
         table = select_for(build_keypoints(rows, decisions), "posture", plan.profiles)
         usable = table["label"].notna()
-    rows = table.drop(columns=[*PROVENANCE, *SEALING]).reset_index(drop=True)
+    rows = table.drop(columns=[*PROVENANCE, *SEALING, *SHEET_SCORES], errors="ignore").reset_index(
+        drop=True
+    )
     return TrainingTable(rows, usable.to_numpy(), *find_sealed(table), settings, required)

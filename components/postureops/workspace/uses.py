@@ -17,9 +17,12 @@ def get_models(use: str, profiles: Profiles) -> tuple[Kind, ...]:
     )
 
 
-def list_inputs(space: Workspace, version: Entry, kind: Kind, profiles: Profiles) -> list[Entry]:
+def list_inputs(
+    space: Workspace, version: Entry, kind: Kind, profiles: Profiles, until: int | None = None
+) -> list[Entry]:
     """A model's files in a version, without those of people who wait to be confirmed."""
-    held = {person.key for person in space.ledger.latest("person") if person.payload.get("held")}
+    people = space.ledger.latest("person", until=until)
+    held = {person.key for person in people if person.payload.get("held")}
 
     files = versions.list_files(space, version)
     return [file for file in files if file.person not in held and is_input(file, kind, profiles)]

@@ -1,9 +1,12 @@
 """Dataset versions, as the ledger records them."""
 
+import hashlib
+import json
 from collections import Counter
+from collections.abc import Collection, Iterator
 from typing import Any
 
-from postureops.errors import InputError
+from postureops.errors import InputError, UnknownError
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 
@@ -19,12 +22,17 @@ def find_version(space: Workspace, name: str | None) -> Entry:
     versions = space.ledger.history("dataset")
     if not versions:
         raise InputError("there is no data yet; add some with `postureops ingest FILE`")
+    successors = list_hashes(space) if name else {}
     for version in reversed(versions):
         if name in (None, str(version["number"])):
             return version
-        if name and len(name) >= _MIN_PREFIX and version["hash"].startswith(name):
+        if (
+            name
+            and len(name) >= _MIN_PREFIX
+            and any(h.startswith(name) for h in (version["hash"], successors[version["number"]]))
+        ):
             return version
-    raise InputError(f"there is no dataset version {name!r}; see `postureops data list`")
+    raise UnknownError(f"there is no dataset version {name!r}; see `postureops data list`")
 
 
 def list_files(space: Workspace, version: Entry | None, *tables: str) -> list[Entry]:
@@ -33,10 +41,45 @@ def list_files(space: Workspace, version: Entry | None, *tables: str) -> list[En
     return [file for file in files if not tables or file["table"] in tables]
 
 
-def list_objects(space: Workspace) -> set[str]:
-    """The DVC hash of every version, and of every file in any of them."""
-    listings = {version["hash"] for version in space.ledger.history("dataset")}
-    return listings | {file["md5"] for file in space.ledger.history("file")}
+def list_hashes(space: Workspace) -> dict[int, str]:
+    """By number, the hash under which DVC holds each version. An erasure gives it another."""
+    hashes = {version["number"]: version["hash"] for version in space.ledger.history("dataset")}
+    for erasure in space.ledger.history("erasure"):
+        hashes |= {
+            int(number): new
+            for number, new in erasure["versions"].items()
+            if erasure.state == "begun"
+        }
+    return hashes
+
+
+def list_objects(space: Workspace, after: int = 0) -> set[str]:
+    """The DVC hash of every version after a position, and of every file that came with one."""
+    hashes, entries = list_hashes(space), space.ledger.history("file", "dataset", after=after)
+    return {
+        e["md5"] if e.kind == "file" else hashes[e["number"]]
+        for e in entries
+        if e.state != "removed"
+    }
+
+
+def build_listings(space: Workspace, without: Collection[str] = ()) -> Iterator[tuple[int, bytes]]:
+    """Each version's list of files as DVC writes it, from the ledger alone, without some people."""
+    files: dict[str, str] = {}
+    for entry in space.ledger.history("file", "dataset"):
+        if entry.kind == "dataset":
+            yield (
+                entry["number"],
+                json.dumps([{"md5": files[key], "relpath": key} for key in sorted(files)]).encode(),
+            )
+        elif entry.state != "stored":
+            files.pop(entry.key, None)
+        elif entry.person not in without:
+            files[entry.key] = entry["md5"]
+
+
+def hash_listing(listing: bytes) -> str:
+    return f"{hashlib.md5(listing).hexdigest()}.dir"
 
 
 def count_decisions(space: Workspace) -> int:

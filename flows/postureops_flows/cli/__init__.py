@@ -8,7 +8,20 @@ from typing import Annotated
 import typer
 
 import postureops
-from postureops_flows.cli import data, demo, library, loop, people, review, serving, study, users
+from postureops_flows.cli import (
+    audit,
+    data,
+    demo,
+    library,
+    loop,
+    models,
+    people,
+    review,
+    serving,
+    status,
+    study,
+    users,
+)
 from postureops_flows.cli.frame import Group, state
 
 app = Group(add_completion=False, pretty_exceptions_enable=False)
@@ -43,13 +56,22 @@ def start(
     state.workspace, state.as_json = workspace, as_json
 
 
-for commands in (demo.commands, loop.commands, serving.commands, study.commands, library.commands):
+for commands in (
+    demo.commands,
+    loop.commands,
+    status.commands,
+    serving.commands,
+    audit.commands,
+    study.commands,
+    library.commands,
+):
     app.add_typer(commands)
 app.add_typer(data.commands, name="data", help="Versions, bad rows, retraction and the DVC remote.")
 app.add_typer(review.commands, name="review", help="The instructors' queue.")
 app.add_typer(people.commands, name="people", help="The roster, strangers and merging.")
+app.add_typer(audit.checks, name="audit", help="Proof that nothing was altered.")
 app.add_typer(users.commands, name="users", help="Accounts for the web app and its API.")
-app.add_typer(loop.models, name="models", help="Registered versions and champions.")
+app.add_typer(models.commands, name="models", help="Registered versions and champions.")
 
 
 def main() -> None:

@@ -1,8 +1,10 @@
 """What all commands share: the workspace, `--json`, progress bars and exit statuses."""
 
 import functools
+import getpass
 import inspect
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
@@ -47,11 +49,17 @@ def open_workspace() -> "Workspace":
     return Workspace(state.workspace) if state.workspace else Workspace.find(Path.cwd())
 
 
-def identify(space: "Workspace", typed: str) -> "Actor":
-    """A name that was only typed, which the ledger marks as such."""
+def identify(space: "Workspace", typed: str | None) -> "Actor":
+    """A typed name; else the account of POSTUREOPS_TOKEN; else the login's name, as if typed."""
     from postureops.workspace.actors import Actor
 
-    return Actor.from_typed(typed)
+    if typed is not None or not (token := os.environ.get("POSTUREOPS_TOKEN")):
+        return Actor.from_typed(getpass.getuser() if typed is None else typed)
+    from postureops.access.credentials import find_holder
+
+    if account := find_holder(space, "token", token):
+        return account
+    raise InputError("the token in POSTUREOPS_TOKEN is unknown, expired or revoked")
 
 
 class Group(typer.Typer):

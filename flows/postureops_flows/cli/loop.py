@@ -7,14 +7,16 @@ from typing import Annotated, Any
 
 import typer
 
+from postureops.errors import InputError
 from postureops.readers.options import ReadOptions
 from postureops.vocabulary import KINDS
 from postureops_flows.cli import options
-from postureops_flows.cli.display import Rows, describe, tell_agreement
+from postureops_flows.cli.display import describe, tell_agreement
 from postureops_flows.cli.frame import Group, Reply, open_workspace, state
+from postureops_flows.cli.models import replay
 from postureops_flows.words import count
 
-commands, models = Group(), Group()
+commands = Group()
 
 _MAX_FILES = 20
 
@@ -67,6 +69,7 @@ def tell_ingest(done: dict[str, Any]) -> Iterator[str]:
     if done["held"]:
         yield f"Not on the roster: {describe(done['held'])}."
         yield "Their rows are held until `people confirm` or `people merge`."
+    yield from done["warnings"]
     if done["quarantined"]:
         yield "`postureops data quarantine` gives each bad row's number and cause."
     yield f"The dataset is at version {done['version']} ({done['dataset']})."
@@ -91,15 +94,30 @@ def retrain(
     promote: Annotated[
         bool, typer.Option(help="Whether a candidate that passes becomes champion.")
     ] = True,
-) -> Reply:
+    reproduce: Annotated[
+        str | None,
+        typer.Option(metavar="VERSION", help="Rebuild one, such as `quality/1`, and compare."),
+    ] = None,
+) -> Reply | Iterator[Reply]:
     """Train, tune, calibrate and judge new models, and promote those that pass the gate."""
+    from postureops.workspace.settings import gather_changes
     from postureops_flows import jobs
     from postureops_flows.runtime import Orchestrator
 
     kinds = tuple(kind for kind in KINDS if model in (None, kind))
+    if reproduce:
+        if preset or seed is not None or dataset or changes:
+            raise InputError(
+                "--reproduce takes the data and settings from the ledger, and no others"
+            )
+        return replay(kinds, reproduce)
     with Orchestrator(open_workspace()) as prefect:
         done = jobs.retrain(
-            prefect, kinds, dataset, options.gather_changes(preset, seed, changes), promote
+            prefect,
+            kinds,
+            dataset,
+            gather_changes(preset, seed, options.parse_changes(changes)),
+            promote,
         )
     return done, list(tell_retrain(done, prefect.space.root))
 
@@ -131,7 +149,9 @@ def score(
     from postureops_flows.runtime import Orchestrator
 
     with Orchestrator(open_workspace()) as prefect:
-        done = jobs.score(prefect, options.parse_day(date), options.parse_day(since))
+        done = jobs.score(
+            prefect, *(options.parse_day(d, prefect.space.now) for d in (date, since))
+        )
     return done, list(tell_score(done, prefect.space.root))
 
 
@@ -139,57 +159,5 @@ def tell_score(done: dict[str, Any], root: Path) -> Iterator[str]:
     yield f"{count(done['scored'], 'new result')}, and {done['queued']:,} sent to the review queue."
     yield from (f"  {root / path}" for path in done["files"].values())
     for kind in done["without_model"]:
-        yield f"There is no {kind} champion yet, so unlabelled rows wait in `review list`."
+        yield f"No {kind} model is being served, so unlabelled rows wait in `review list`."
     yield from done["warnings"]
-
-
-@commands.add("status")
-def status() -> Reply:
-    """The data, the champions and the queue at a glance."""
-    from postureops.workspace.status import get_status
-
-    found = get_status(open_workspace())
-    data, lines = (
-        found["data"],
-        {"Workspace": found["workspace"] + " (simulated data)" * found["simulated"]},
-    )
-    lines["Data"] = (
-        f"version {data['version']}; rows: {describe(data['rows'])}" if data else "none yet"
-    )
-    if data:
-        lines["People"] = (
-            f"{data['people']:,}, of whom {found['sealed_people']:,} are sealed for evaluation"
-        )
-        lines["Labels"] = describe(found["labels"])
-        lines["Quarantine"] = count(found["quarantined"], "row")
-    champions = [f"{kind} version {model['version']}" for kind, model in found["champions"].items()]
-    lines |= {
-        "Champions": describe(champions) or "none yet",
-        "Queue": describe(found["queue"]) or "empty",
-    }
-    return found, [f"{name:<11}{line}" for name, line in lines.items()]
-
-
-@models.add("list")
-def list_models() -> Reply:
-    """Every registered version, with its error on the sealed people."""
-    from postureops.workspace import champions
-    from postureops_flows.jobs import check_aliases
-
-    space = open_workspace()
-    for warning in check_aliases(space):
-        typer.echo(warning, err=True)
-    found = champions.list_models(space)
-    rows = [
-        model
-        | {
-            "gate": "passed" if model["passed"] else "refused",
-            "error": round(model["metrics"]["error"], 2),
-        }
-        for model in found
-    ]
-    notes = [f"\nMLflow's tracking URI: {space.tracking_uri}"] * bool(found)
-    return found, [
-        Rows(rows, ["model", "version", "champion", "gate", "error", "name", "at"]),
-        *notes,
-    ]

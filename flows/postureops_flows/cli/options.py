@@ -1,7 +1,7 @@
 """Options that several commands take."""
 
 import tomllib
-from datetime import date
+from datetime import date, datetime
 from enum import StrEnum
 from functools import reduce
 from typing import Annotated, Any
@@ -10,7 +10,6 @@ import typer
 
 from postureops.errors import InputError
 from postureops.overrides import merge
-from postureops.vocabulary import KINDS
 
 
 class ModelName(StrEnum):
@@ -25,6 +24,12 @@ Dataset = Annotated[
 Changes = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting for this run."),
+]
+
+
+By = Annotated[
+    str | None,
+    typer.Option(help="Who does it; by default POSTUREOPS_TOKEN's account, or your login."),
 ]
 
 
@@ -46,15 +51,8 @@ def parse_changes(assignments: list[str] | None) -> dict[str, Any]:
     return changes
 
 
-def gather_changes(
-    preset: str | None, seed: int | None, assignments: list[str] | None
-) -> dict[str, Any]:
-    chosen: dict[str, Any] = {kind: {"preset": preset} for kind in KINDS if preset}
-    return merge(chosen | ({} if seed is None else {"seed": seed}), parse_changes(assignments))
-
-
-def parse_day(text: str | None) -> str | None:
+def parse_day(text: str | None, now: datetime) -> str | None:
     try:
-        return text and (date.today() if text == "today" else date.fromisoformat(text)).isoformat()
+        return text and (now.date() if text == "today" else date.fromisoformat(text)).isoformat()
     except ValueError:
         raise InputError(f"a day reads like 2026-03-14 or `today`, not {text!r}") from None

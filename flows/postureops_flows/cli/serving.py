@@ -1,13 +1,15 @@
 """Running unattended."""
 
+import shlex
 import signal
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from postureops.errors import InputError, PostureopsError
+from postureops.errors import InputError, IntegrityError, PostureopsError
 from postureops_flows.cli.frame import Group, Reply, open_workspace
 from postureops_flows.words import count
 
@@ -17,10 +19,11 @@ commands = Group()
 @commands.add("up")
 def up(
     only: Annotated[
-        list[str] | None, typer.Option(help="Start just `web`, `prefect` or `mlflow`. Repeatable.")
+        list[str] | None,
+        typer.Option(help="Just `web`, `prefect`, `mlflow` or `deployments`. Repeatable."),
     ] = None,
 ) -> Iterator[Reply]:
-    """Start the web app, Prefect and MLflow on this machine, until Ctrl-C."""
+    """Start the web app, Prefect, MLflow and the daily schedule on this machine, until Ctrl-C."""
     from postureops.access.accounts import list_accounts
     from postureops_flows.services import PARTS, Services
 
@@ -33,6 +36,15 @@ def up(
         found = services.addresses
         notes = {"prefect": f"  (its password is in {services.prefect.profile})"}
         lines = [f"{part:<9}{found[part]}{notes.get(part, '')}" for part in sorted(found)[::-1]]
+        if "deployments" in (only or PARTS):
+            lines.append(
+                f"The daily run is at {space.settings.daily.at}, "
+                f"{space.settings.zone}. To retrain through Prefect:"
+            )
+            profile = f"source {shlex.quote(str(services.prefect.profile))} && " * (
+                "prefect" in found
+            )
+            lines.append(f"  {profile}prefect deployment run retrain/{space.id} -p seed=1")
         lines += ["Nobody can sign in yet; see `postureops users add --help`."] * (
             not list_accounts(space)
         )
@@ -51,3 +63,69 @@ def notify() -> Reply:
             f"{count(done['sent'], 'message')} sent, but {'; '.join(done['failed'])}"
         )
     return done, [f"{count(done['sent'], 'message')} sent."]
+
+
+@commands.add("daily")
+def daily() -> Reply:
+    """Do the daily run now: the inbox, scores, drift, any retrain, and messages."""
+    from postureops_flows.errands import run_daily
+    from postureops_flows.runtime import Orchestrator
+
+    with Orchestrator(open_workspace()) as prefect:
+        lines = run_daily(prefect)
+    return {"summary": lines}, lines
+
+
+@commands.add("drift")
+def drift() -> Reply:
+    """Measure how far each champion's inputs, abstentions and spot checks have moved."""
+    from postureops.operations.drift import watch_drift
+
+    found = watch_drift(open_workspace())
+    lines = []
+    for kind, model in found.items():
+        lines.append(
+            f"{kind}/{model['version']} {'has drifted' if model['drifted'] else 'shows no drift'}."
+        )
+        for one in model["signals"]:
+            effect = (
+                ""
+                if one["effect"] is None
+                else f" Effect {one['effect']:.2f}, limit {one['limit']:g}."
+            )
+            lines.append(f"  {one['name']:<13}{one['words']}{effect}")
+    return found, lines or ["There is no champion to watch."]
+
+
+@commands.add("backup")
+def backup(file: Annotated[Path, typer.Argument(help="A new .tar file.")]) -> Reply:
+    """Write the whole workspace to one file. It holds names, so keep it safe."""
+    from postureops.operations.backup import back_up
+
+    done = back_up(open_workspace(), file)
+    return done, [
+        f"The backup is {file} ({done['bytes'] / 2**20:,.1f} MB). "
+        f"Its ledger's head is {done['head']}"
+    ]
+
+
+@commands.add("restore")
+def restore(
+    file: Path,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    standalone: Annotated[
+        bool, typer.Option("--standalone", help="Leave the servers that it used.")
+    ] = False,
+) -> Iterator[Reply]:
+    """Unpack a backup as a workspace, and verify it there."""
+    from postureops.audit.verify import verify
+    from postureops.operations.backup import restore
+
+    found = verify(space := restore(file, folder, standalone))
+    verdict = "verifies" if found["ok"] else "has problems:"
+    yield (
+        {"workspace": str(space.root), **found},
+        [f"{space.root} is restored, and {verdict}", *found["problems"][:40]],
+    )
+    if not found["ok"]:
+        raise IntegrityError(f"the audit found {count(len(found['problems']), 'problem')}")

@@ -22,6 +22,7 @@ def study(
 ) -> Reply:
     """Run one of the papers' experiments on this workspace's data, and write its report."""
     from postureops.studies.catalogue import STUDIES
+    from postureops.workspace.settings import gather_changes
     from postureops_flows import jobs
     from postureops_flows.runtime import Orchestrator
 
@@ -32,7 +33,11 @@ def study(
         raise InputError(f"there is no study {name!r}; there are {', '.join(STUDIES)}")
     with Orchestrator(open_workspace()) as prefect:
         done = jobs.study(
-            prefect, name, seeds, dataset, options.gather_changes(preset, None, changes)
+            prefect,
+            name,
+            seeds,
+            dataset,
+            gather_changes(preset, None, options.parse_changes(changes)),
         )
     first = [Rows(rows, list(rows[0])) for rows in done["tables"].values() if rows][:1]
     shown: Shown = [

@@ -5,28 +5,36 @@ import logging
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from itertools import count
 from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
-from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
 import postureops
-from postureops.errors import ConflictError, InputError, PostureopsError, UnknownError
+from postureops.errors import (
+    ConflictError,
+    InputError,
+    PostureopsError,
+    UnavailableError,
+    UnknownError,
+)
 from postureops.teaching.gradebook import Gradebook
+from postureops.teaching.uploads import sweep_uploads
+from postureops.workspace.footage import sweep_footage
 from postureops.workspace.groups import look_up_groups
 from postureops.workspace.home import Workspace
 from postureops.workspace.remembering import RememberingLedger
-from postureops_flows.web import api, progress, queue, signin, uploads
+from postureops_flows.web import api, audit, progress, queue, signin, system, uploads
 from postureops_flows.web.gatekeeping import Gatekeeper
 from postureops_flows.web.pages import go_to, render
 from postureops_flows.web.visits import check_csrf
 
-PAGES = (signin.router, queue.router, progress.router, uploads.router)
-_FOLLOW_SECONDS = 1.0
+PAGES = (signin.router, queue.router, progress.router, uploads.router, audit.router, system.router)
+_FOLLOW_SECONDS, _SWEEP_TURNS = 1.0, 3600
 _STATUSES: dict[type, int] = {UnknownError: 404, ConflictError: 409, InputError: 400}
 
 
@@ -48,13 +56,7 @@ def create_app(root: str | Path) -> FastAPI:
         app.include_router(router, dependencies=[Depends(check_csrf)], include_in_schema=False)
     app.include_router(api.router)
     app.mount("/static", StaticFiles(packages=[(__package__, "static")]))
-    for error in (
-        PostureopsError,
-        HTTPException,
-        RequestValidationError,
-        OperationalError,
-        OSError,
-    ):
+    for error in (PostureopsError, HTTPException, RequestValidationError, OSError):
         app.add_exception_handler(error, _explain)
     app.add_middleware(Gatekeeper, settings=space.settings.web)
     return app
@@ -66,11 +68,14 @@ async def _following(app: FastAPI) -> AsyncIterator[None]:
     book, stopped = app.state.book, threading.Event()
 
     def follow() -> None:
-        while True:
+        for turn in count():
             try:
                 book.space.reload_settings()
+                if turn % _SWEEP_TURNS == 0:
+                    sweep_uploads(book.space)
+                    sweep_footage(book.space)
                 book.refresh()
-            except (PostureopsError, OperationalError, OSError) as error:
+            except (PostureopsError, OSError) as error:
                 logging.getLogger(__name__).warning("Pages are behind: %s", type(error).__name__)
             if stopped.wait(_FOLLOW_SECONDS):
                 return
@@ -89,7 +94,7 @@ def _explain(request: Request, error: Exception) -> Response:
     elif isinstance(error, RequestValidationError):
         first = error.errors()[0]
         status, message = 422, f"{'.'.join(map(str, first['loc'][1:]))}: {first['msg']}"
-    elif isinstance(error, PostureopsError):
+    elif isinstance(error, PostureopsError) and not isinstance(error, UnavailableError):
         status, message = _STATUSES.get(type(error), 500), str(error)
     else:
         status, message = 503, "the server cannot read or write its records now; try again soon"

@@ -56,7 +56,7 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
         "account": getattr(request.state, "account", None),
         "csrf": to_csrf_token(get_cookie(request)),
         "path": request.url.path,
-        "simulated": get_space(request).simulated,
+        "simulated": status != 503 and get_space(request).simulated,
     }
     return HTMLResponse(_TEMPLATES.get_template(f"{template}.html").render(frame | values), status)
 

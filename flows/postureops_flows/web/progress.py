@@ -1,8 +1,10 @@
 """The pages of groups, people and agreement."""
 
+from contextlib import suppress
+
 from fastapi import APIRouter, Response
 
-from postureops.errors import UnknownError
+from postureops.errors import ConflictError, UnknownError
 from postureops.teaching import downloads
 from postureops.teaching.agreement import compare_instructors
 from postureops.teaching.evidence import list_classes
@@ -12,6 +14,7 @@ from postureops.workspace import answering, merging, people
 from postureops.workspace.groups import check_reach
 from postureops.workspace.pseudonyms import get_names
 from postureops.workspace.results import find_result
+from postureops_flows.errands import Errand
 from postureops_flows.web.pages import go_to, parse_number, render
 from postureops_flows.web.visits import Anyone, Form, Instructor, Staff, Visit
 
@@ -62,6 +65,8 @@ def confirm(visit: Staff, key: str, form: Form) -> Response:
         merging.merge(visit.space, stranger["name"], known["name"])
     else:
         people.confirm(visit.space, stranger["name"])
+    with suppress(ConflictError):  # then the daily run scores them
+        Errand(visit.space, "score").start(visit.account)
     return go_to("/groups", name=form.get("group"))
 
 

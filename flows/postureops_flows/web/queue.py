@@ -81,11 +81,14 @@ def skip(visit: Instructor, number: int, form: Form) -> Response:
 
 @router.post("/items/{number}/undo")
 def undo(visit: Instructor, number: int, form: Form) -> Response:
-    answering.undo(visit.space, number, visit.account)
+    mine = answering.undo(visit.space, number, visit.account)
+    note = visit.space.ledger.find("note", mine.key)
+    kept = {f"mark-{name}": f"{mark:g}" for name, mark in mine.payload.get("marks", {}).items()}
+    kept["note"] = note["text"] if note else ""
     item = review.find_item(visit.space, number, visit.account)
     holds.hold(visit.space, visit.account, number)
     work = queue.get_workload(visit.space, visit.account)
-    return _show(visit, work, item, extra=form.get("extra"))
+    return _show(visit, work, item, form=kept, extra=form.get("extra"))
 
 
 @router.get("/training")
@@ -110,6 +113,8 @@ def _to_answer(number: int, form: dict[str, str]) -> answering.Answer:
     typed = {name[5:]: parse_number(text) for name, text in form.items() if name[:5] == "mark-"}
     marks = {name: mark for name, mark in typed.items() if mark is not None}
     label = form.get("other", "").strip() or form.get("label")
+    if not label and not form.get("score", "").strip():
+        raise InputError("choose a posture, or type one" if "other" in form else "type a score")
     return answering.Answer(number, parse_number(form.get("score")), label, note=note, marks=marks)
 
 

@@ -24,7 +24,7 @@ from postureops_flows.web.visits import (
 )
 
 router = APIRouter()
-_HOMES = {INSTRUCTOR: "/queue", ENGINEER: "/groups", AUDITOR: "/groups"}
+_HOMES = {INSTRUCTOR: "/queue", ENGINEER: "/system", AUDITOR: "/audit"}
 _SPENT = "this link has been used or has expired; sign in, or ask your engineer for a new one"
 
 

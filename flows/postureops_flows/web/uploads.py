@@ -10,7 +10,7 @@ from postureops.errors import ConflictError, InputError
 from postureops.measures.profiles import PROFILES
 from postureops.teaching import grid, rooms
 from postureops.teaching.readiness import list_untrained
-from postureops.teaching.uploads import Upload, list_uploads, sweep_uploads
+from postureops.teaching.uploads import Upload, list_uploads
 from postureops.workspace.actors import check_text
 from postureops.workspace.groups import get_group, list_reached
 from postureops_flows.errands import Errand
@@ -33,7 +33,6 @@ def drop_page(visit: Staff) -> Response:
 
 @router.post("")
 def create(visit: Staff) -> dict[str, str]:
-    sweep_uploads(visit.space)
     return {"url": f"/uploads/{Upload.create(visit.space, visit.account).id}"}
 
 

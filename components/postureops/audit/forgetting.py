@@ -1,0 +1,256 @@
+"""Erasing a person, so that a kill at any point leaves work that can be taken up again.
+
+What is found by their name goes first, while the ledger still knows it. One transaction then blanks
+the ledger and records the hashes that are left to delete.
+"""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from postureops import progress
+from postureops.audit.footprint import Footprint
+from postureops.audit.mentions import ERASED
+from postureops.errors import PostureopsError
+from postureops.files import write_atomically
+from postureops.teaching.uploads import get_folder
+from postureops.workspace import champions, dvc_repo, runs, store, versions
+from postureops.workspace.actors import Actor
+from postureops.workspace.cards import write_card
+from postureops.workspace.change import changing, sweep_quarantine
+from postureops.workspace.exports import refresh_reports
+from postureops.workspace.footage import sweep_footage
+from postureops.workspace.home import Workspace
+from postureops.workspace.ledger import Entry
+from postureops.workspace.pseudonyms import compute_id
+
+# Where entries about others may hold the name.
+_FREE_TEXT = {
+    "source": ("name", "path", "options", "ignored"),
+    "recording": ("name", "path", "matches"),
+    "quarantine": ("rows",),
+    "note": ("text",),
+    "room": ("name", "seats"),
+    "download": ("people",),
+    "export": (),
+}
+
+
+def forget(space: Workspace, name: str, actor: Actor) -> dict[str, Any]:
+    with space.locked("study"), space.locked("retrain"):
+        with changing(space) as change, progress.step("Erasing"):
+            found = Footprint(space, name)
+            beyond = list(found.list_beyond_reach())
+            _record_copies(found)
+            _clear_users_files(found)
+            for (table, owner), files in change.folders.items():
+                if owner in found.keys:
+                    change.replace(table, owner, files, pd.DataFrame())
+            change.commit("erasure")
+            erasure = _blank_ledger(found, actor)
+        finish_erasures(space)
+    served = [
+        f"{model['model']}/{model['version']}"
+        for model in champions.list_models(space)
+        if model["champion"]
+    ]
+    return {
+        "erasure": int(erasure.key),
+        "entries": len(erasure["positions"]),
+        "stored_files": len(found.files),
+        "deleted": len(found.doomed),
+        "rewritten": len(found.rewritten),
+        "models": found.models["learnt"],
+        "champions": [key for key in served if key in found.models["learnt"]],
+        "beyond_reach": beyond,
+    }
+
+
+def finish_erasures(space: Workspace) -> int:
+    """Delete what the ledger says is erased, from caches, remotes and free pages."""
+    if not (begun := space.ledger.latest("erasure", "begun")):
+        return 0
+    with changing(space), progress.step("Clearing caches and remotes"):
+        gone = {md5 for erasure in begun for md5 in erasure["objects"]} - versions.list_objects(
+            space
+        )
+        listings = {
+            versions.hash_listing(listing): listing for _, listing in versions.build_listings(space)
+        }
+        successors = {
+            new for erasure in begun for new in erasure["versions"].values()
+        } & listings.keys()
+        for md5 in successors:
+            write_atomically(store.get_cached(space, md5), listings[md5])
+        for md5 in gone:
+            store.get_cached(space, md5).unlink(missing_ok=True)
+        _clear_caches(space)
+        refresh_reports(space, afresh=True)
+        for key in {key for erasure in begun for key in erasure["learnt"]}:
+            write_card(space, champions.find_model(space, key))
+        space.ledger.compact()
+        try:
+            dvc_repo.delete_remotely(space, gone)
+        except PostureopsError as error:
+            raise PostureopsError(
+                f"{error}. The rest is erased; run `postureops forget "
+                "--finish` when the remote answers"
+            ) from None
+        finally:
+            shutil.rmtree(space.private / "dvc", ignore_errors=True)  # it holds file names
+        space.ledger.append(
+            *(erasure.become("finished", positions=[], objects=[]) for erasure in begun)
+        )
+    return len(begun)
+
+
+def _record_copies(found: Footprint) -> None:
+    """So that a sheet which is rewritten here is not taken for a new one."""
+    sources = {number: found.sources[number] for _, number in found.rewritten.values() if number}
+    for content, number in found.rewritten.values():
+        if number:
+            source = sources[number]
+            copies = [*source.payload.get("copies", ()), hashlib.sha256(content).hexdigest()]
+            sources[number] = source.become(
+                source.state, copies=copies, at=source.payload.get("at", source.at)
+            )
+    found.space.ledger.append(*sources.values())
+
+
+def _clear_users_files(found: Footprint) -> None:
+    space, mentions = found.space, found.mentions
+    for path, (content, _) in found.rewritten.items():
+        write_atomically(path, content)
+    for path in found.doomed:
+        path.unlink(missing_ok=True)
+    for number in found.own | found.shared:
+        for path in (space.private / "footage").glob(f"{found.sources[number]['sha256']}.*"):
+            path.unlink()
+    for folder in filter(Path.is_dir, [*found.folders, space.root / "reports"]):
+        for path in sorted(folder.rglob("*"), reverse=True):
+            if (
+                path.is_dir()
+                and not any(path.iterdir())
+                and any(
+                    mentions.is_name(part) or mentions.are_in(part)
+                    for part in path.relative_to(folder).parts
+                )
+            ):
+                path.rmdir()
+            elif mentions.are_in(path.name):
+                new = path.with_name(mentions.redact(path.name))
+                path.rename(
+                    new.with_stem(f"{new.stem}-{compute_id(path.stat().st_ino)[:4]}")
+                    if new.exists()
+                    else new
+                )
+    for upload in get_folder(space).glob("*"):
+        left = {
+            compute_id(p.relative_to(upload / "files").as_posix())
+            for p in (upload / "files").rglob("*")
+        }
+        for path in upload.glob("previews/*"):
+            if path.stem not in left:
+                path.unlink()
+        for path in upload.glob("*.json"):
+            write_atomically(
+                path, json.dumps(_redact(found, json.loads(path.read_bytes()))).encode()
+            )
+
+
+def _redact(found: Footprint, value: Any, field: str = "") -> Any:
+    """Where a value or key is a person, even a name that is only a number goes."""
+    is_name = found.mentions.is_name
+    if isinstance(value, dict):
+        is_seating = field == "seats" or all(isinstance(item, list) for item in value.values())
+        return {
+            key: _redact(found, item, "person" if field == "tracks" else key)
+            for key, item in value.items()
+            if not (is_seating and is_name(key))
+        }
+    return (
+        ERASED
+        if field == "person" and isinstance(value, str) and is_name(value)
+        else found.mentions.redact_all(value)
+    )
+
+
+def _blank_ledger(found: Footprint, actor: Actor) -> Entry:
+    space, ledger = found.space, found.space.ledger
+    with ledger.writing() as transaction:
+        hashes = versions.list_hashes(space)
+        after = {
+            n: versions.hash_listing(listing)
+            for n, listing in versions.build_listings(space, found.keys)
+        }
+        changed = {str(number): new for number, new in after.items() if new != hashes[number]}
+        named, copies = _find_mentions(found)
+        facts = actor.signature | found.models
+        facts |= {
+            "at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "positions": transaction.blank(found.keys, named),
+            "objects": sorted(
+                {file["md5"] for file in found.files} | {hashes[int(n)] for n in changed}
+            ),
+            "versions": changed,
+        }
+        erasure = Entry("erasure", str(ledger.count("erasure", "begun") + 1), "begun", facts)
+        transaction.add(*copies, erasure)
+    return erasure
+
+
+def _find_mentions(found: Footprint) -> tuple[list[int], list[Entry]]:
+    """Others' entries to blank, and the copies without the name that take their place."""
+    positions, copies = [], dict[tuple[str, str], Entry | None]()
+    for entry in found.space.ledger.history(*_FREE_TEXT):
+        is_theirs = entry.person in found.keys or (
+            entry.kind == "source" and int(entry.key) in found.own
+        )
+        clean = {
+            n: _redact(found, entry[n], n) for n in _FREE_TEXT[entry.kind] if n in entry.payload
+        }
+        key = found.mentions.redact(entry.key) if entry.kind == "export" else entry.key
+        copy = replace(entry, key=key, payload=entry.payload | clean)
+        is_named = is_theirs or copy != entry
+        positions += [entry.position] * is_named
+        dated = copy.become(entry.state, at=entry.payload.get("at", entry.at))
+        copies[entry.kind, entry.key] = dated if is_named and not is_theirs else None
+    return positions, list(filter(None, copies.values()))
+
+
+def _clear_caches(space: Workspace) -> None:
+    people = {person.key for person in space.ledger.latest("person")}
+    for folder in (space.private / "features").glob("per-*"):
+        if folder.name not in people:
+            shutil.rmtree(folder)
+    for run in runs.list_runs(space).values():
+        if run["state"] == "failed":  # its error may name them
+            runs.get_path(space, run["flow"]).unlink()
+    sweep_quarantine(space)
+    sweep_footage(space, grace=0)
+    for path in _list_scraps(space):
+        with suppress(FileNotFoundError):
+            path.write_bytes(b"") if path.suffix == ".log" else path.unlink()
+
+
+def _list_scraps(space: Workspace) -> Iterator[Path]:
+    """Logs, notes of jobs, and whatever killed commands left half written."""
+    for pattern in (
+        "*/*.log",
+        "uploads/*/*.log",
+        "requests/*",
+        "errands/*.json",
+        "inbox.json",
+        "ledger.moved",
+    ):
+        yield from space.private.glob(pattern)
+    yield from space.root.rglob(".*.partial")
+    yield from space.private.glob("ledger.db") if space.settings.services.ledger else ()

@@ -1,0 +1,58 @@
+"""Training a model again from its recorded data and settings."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+
+from postureops.audit import lineage
+from postureops.bayes.loop import pick_device
+from postureops.bayes.storage import WEIGHTS
+from postureops.errors import ConflictError
+from postureops.workspace import champions, serving
+from postureops.workspace.features import measure_postures
+from postureops.workspace.home import Workspace
+from postureops.workspace.ledger import Entry
+from postureops.workspace.retrain_plan import get_code_version, list_libraries
+from postureops.workspace.training_table import load_training_table
+
+
+def reproduce(space: Workspace, model: Entry) -> dict[str, Any]:
+    """Says whether the weights are the same to the byte. Nothing is registered."""
+    for erasure in lineage.list_erasures(space, model.key):
+        raise ConflictError(
+            f"{model.key} cannot be rebuilt: erasure {erasure['erasure']}, "
+            f"of {str(erasure['at'])[:10]}, took some of its data"
+        )
+    serving.load_model(space, model)
+    plan, threads = lineage.recall_plan(space, model), torch.get_num_threads()
+    postures = (
+        measure_postures(space, plan.files, plan.profiles)
+        if plan.kind == "quality"
+        else pd.DataFrame()
+    )
+    data = load_training_table(plan, postures)
+    if model["device"] == "cpu":
+        data.settings["schedule"] = data.settings["schedule"] | {"device": "cpu"}
+    torch.set_num_threads(model.payload.get("threads", threads))  # sums depend on their order
+    try:
+        rebuilt = data.plan_training(plan).run()
+    finally:
+        torch.set_num_threads(threads)
+    with tempfile.TemporaryDirectory(dir=space.private) as scratch:
+        rebuilt.save(scratch)
+        weights = Path(scratch, WEIGHTS).read_bytes()
+    device = pick_device(rebuilt.settings.schedule).type
+    then = {name: model[name] for name in ("code_version", "device")} | model["libraries"]
+    now = {"code_version": get_code_version(), "device": device} | list_libraries()
+    return {
+        "model": plan.kind,
+        "version": model["version"],
+        "identical": weights
+        == (champions.get_folder(space, model["sha256"]) / WEIGHTS).read_bytes(),
+        "changed": {
+            name: [then[name], now.get(name)] for name in then if then[name] != now.get(name)
+        },
+    }

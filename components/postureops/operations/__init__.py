@@ -1,0 +1,1 @@
+"""Running unattended: the inbox, drift, when to retrain, and backups."""

@@ -1,0 +1,146 @@
+"""Bringing the workspace in line with an upload's grid."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from postureops import progress
+from postureops.errors import InputError, naming
+from postureops.readers.roster import read_roster
+from postureops.teaching import grid
+from postureops.teaching.rooms import list_rooms
+from postureops.teaching.uploads import Input, Upload
+from postureops.workspace.actors import Actor
+from postureops.workspace.groups import is_vacant, move_home
+from postureops.workspace.intake import rehearse
+from postureops.workspace.ledger import Entry
+from postureops.workspace.merging import import_roster
+from postureops.workspace.requests import Request
+from postureops.workspace.retraction import retract
+from postureops.workspace.sources import Offer, list_quarantine, to_stored_path
+
+
+class Processing:
+    def __init__(self, upload: Upload, actor: Actor) -> None:
+        self.upload, self.space, self.actor = upload, upload.space, actor
+        said = upload.read("grid")
+        self.rows = {one: grid.get_row(upload, said["rows"], one) for one in upload.list_inputs()}
+        self.group: str | None = said["group"] or None
+        self.offers: dict[Path, Offer] = {}
+        self.errors: dict[str, str] = {}  # by path
+        self.listed: dict[Path, int] = {}
+        self.present = self._list_people()
+
+    def prepare(self) -> Request:
+        """Take in rosters, withdraw what was corrected or left out, and return the rest."""
+        move_home(self.space, self.upload.read("people").get("keys", ()), self.actor, self.group)
+        rooms = self._settle_rooms()
+        for one, row in self.rows.items():
+            try:
+                with naming(one.path):
+                    if not row.get("omit") and row.get("kind") == "roster":
+                        done = import_roster(
+                            self.space, read_roster(one.path), self.actor, self.group
+                        )
+                        self.listed[one.path] = done["listed"]
+                    elif not row.get("omit"):
+                        self.offers[one.path] = grid.to_offer(one, row, rooms)
+            except InputError as error:
+                self.errors[str(one.path)] = str(error)
+        request = Request([], keep_going=True, actor=self.actor, group=self.group)
+        self._withdraw_outdated(request)
+        return replace(
+            request, offers=[o for path, o in self.offers.items() if str(path) not in self.errors]
+        )
+
+    def finish(self, refused: dict[str, str]) -> dict[str, dict[str, Any]]:
+        """By input: whether it went `well`, and a few `words`."""
+        brought = {
+            *self.upload.read("people").get("keys", ()),
+            *(self._list_people() - self.present),
+        }
+        self.upload.write("people", {"keys": sorted(brought)})
+        self.errors |= refused
+        sources, told = self._list_sources(), {}
+        bad = {row["source"]: row for row in reversed(list_quarantine(self.space))}
+        by_hash = {
+            source["sha256"]: source for source in self.space.ledger.latest("source", "stored")
+        }
+        for one in self.rows:
+            source, offer = sources.get(one.path), self.offers.get(one.path)
+            if str(one.path) in self.errors:
+                well, words = False, grid.to_plain_words(self.errors[str(one.path)], one)
+                words += " What was stored before stays." * bool(source)
+            elif source and (first := bad.get(int(source.key))):
+                well, words = (
+                    False,
+                    (
+                        f"Stored, except {source['quarantined']:,} of its rows. Row "
+                        f"{first['row']}: {first['cause']}."
+                    ),
+                )
+            elif offer and not source:
+                well = offer.sha256 not in by_hash or _is_read_alike(by_hash[offer.sha256], offer)
+                words = "It was uploaded before" + (
+                    "." if well else ", with other details. Correct it in that upload."
+                )
+            else:
+                well, words = True, self._tell_success(one, source)
+            told[one.key] = {"well": well, "words": words}
+        return told
+
+    def _tell_success(self, one: Input, source: Entry | None) -> str:
+        if one.path in self.listed:
+            return f"People listed: {self.listed[one.path]:,}."
+        is_roster = self.rows[one].get("kind") == "roster"
+        return (
+            "Stored."
+            if source
+            else "Left out." + " Anybody whom it has listed stays listed." * is_roster
+        )
+
+    def _withdraw_outdated(self, request: Request) -> None:
+        """A correction that would be refused withdraws nothing, so that no answer is lost to it."""
+        outdated = {
+            path: source
+            for path, source in self._list_sources().items()
+            if path not in self.offers or not _is_read_alike(source, self.offers[path])
+        }
+        corrected = [self.offers[path] for path in outdated if path in self.offers]
+        self.errors |= rehearse(self.space, replace(request, offers=corrected))
+        for done, (path, source) in enumerate(outdated.items(), 1):
+            if str(path) not in self.errors:
+                retract(self.space, source.key)
+            progress.report("Withdrawing what was corrected", done, len(outdated))
+
+    def _settle_rooms(self) -> dict[str, Any]:
+        """An upload keeps the seats that it first used, since later days may rename them."""
+        chosen, known = (
+            {row.get("room") for row in self.rows.values()},
+            list_rooms(self.space, self.actor),
+        )
+        rooms = {key: room["seats"] for key, room in known.items() if key in chosen}
+        self.upload.write("seats", rooms := rooms | self.upload.read("seats"))
+        return rooms
+
+    def _list_sources(self) -> dict[Path, Entry]:
+        paths = {to_stored_path(self.space, one.path): one.path for one in self.rows}
+        stored = self.space.ledger.latest("source", "stored")
+        return {paths[source["path"]]: source for source in stored if source["path"] in paths}
+
+    def _list_people(self) -> set[str]:
+        return {
+            person.key for person in self.space.ledger.latest("person") if not is_vacant(person)
+        }
+
+
+def _is_read_alike(source: Entry, offer: Offer) -> bool:
+    """A date order that was not given came from the settings."""
+    then = dict(source["options"])
+    now = json.loads(
+        json.dumps({name: value for name, value in asdict(offer.options).items() if value})
+    )
+    if "date_order" not in now:
+        then.pop("date_order", None)
+    return bool(then == now)

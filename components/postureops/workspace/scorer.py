@@ -1,0 +1,79 @@
+"""A model over stored files, as things stood at one ledger position, for scoring and audits."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from postureops import spreading
+from postureops.bayes.model import Model
+from postureops.vocabulary import Kind
+from postureops.workspace import serving, store
+from postureops.workspace.assessments import build_keypoints
+from postureops.workspace.decisions import list_decisions
+from postureops.workspace.features import measure_postures
+from postureops.workspace.findings import find_postures, find_scores
+from postureops.workspace.home import Workspace
+from postureops.workspace.ledger import Entry
+from postureops.workspace.quality_table import load_quality
+from postureops.workspace.results import Finding
+from postureops.workspace.rows import select_for
+from postureops.workspace.settings import Settings
+
+Chooser = Callable[[pd.DataFrame], pd.Series]  # from a table with ids, the rows to score
+_SHARD_PEOPLE = 100
+
+
+@dataclass
+class Scorer:
+    space: Workspace
+    kind: Kind
+    champion: Entry | None
+    settings: Settings
+    position: int
+
+    def __post_init__(self) -> None:
+        self.model = serving.load_model(self.space, self.champion) if self.champion else None
+        self.profiles = self.settings.build_profiles()
+
+    @cached_property
+    def decisions(self) -> pd.DataFrame:
+        return list_decisions(self.space, self.kind, self.position)
+
+    def find_scores(self, files: list[Entry], choose: Chooser) -> Iterator[list[Finding]]:
+        """A person's rows stay in one shard, since their earlier days are inputs."""
+        postures = measure_postures(self.space, files, self.profiles)
+        quality = load_quality(self.space, files, self.decisions, postures, self.settings)
+        required = self.settings.data.required_exercises
+        if required is None:
+            required = self.champion["required_exercises"] if self.champion else ()
+        table = quality.table.assign(lacking=quality.list_lacking(required))
+        due = choose(table.reset_index()).set_axis(table.index)
+        shard = pd.factorize(table["person"])[0] // _SHARD_PEOPLE
+        numbers = np.unique(shard[due.to_numpy()])
+        shards = (
+            (table[shard == n], due[shard == n], self.model, quality.indicators) for n in numbers
+        )
+        return spreading.spread("Scoring quality", find_scores, shards, len(numbers))
+
+    def find_postures(
+        self, clusters: list[list[Entry]], choose: Chooser
+    ) -> Iterator[list[Finding]]:
+        """A few files at a time, to bound memory."""
+
+        def load(files: list[Entry]) -> pd.DataFrame:
+            table = build_keypoints(store.read_files(self.space, files), self.decisions)
+            table = select_for(table, "posture", self.profiles)
+            return table[choose(table)]
+
+        seconds = self.settings.review.smoothing_seconds
+        shards = ((load(files), self.model, seconds) for files in clusters)
+        return spreading.spread(
+            "Scoring posture", _list_postures, shards, len(clusters), together=4
+        )
+
+
+def _list_postures(table: pd.DataFrame, model: Model | None, seconds: float) -> list[Finding]:
+    return list(find_postures(table, model, seconds)) if len(table) else []
