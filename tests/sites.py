@@ -4,9 +4,11 @@ import json
 import socket
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
+import psutil
 from typer.testing import CliRunner
 
 from postureops.workspace import store, versions
@@ -30,6 +32,12 @@ def wait_for(condition, seconds=180):
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.2)
     return found
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 def invoke(*words, status=0):

@@ -1,4 +1,4 @@
-"""infra/compose.yaml's services as plain processes on loopback, with its own commands and settings."""
+"""infra/compose.yaml's services as processes on loopback, with its own commands and settings."""
 
 import json
 import os
@@ -82,8 +82,12 @@ class Topology(ExitStack):
         with (self.folder / f"{name}.log").open("ab") as log:
             self.processes[name] = process = psutil.Popen(
                 [*command, *(self.services[name].get("command") or ()), *more],
-                env=self.get_environment(name) | settings, cwd=INFRA, stdout=log, stderr=log, start_new_session=True,
-            )  # fmt: skip
+                env=self.get_environment(name) | settings,
+                cwd=INFRA,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
         self.callback(_stop, process)
         return process
 

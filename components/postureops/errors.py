@@ -1,7 +1,9 @@
 """The errors that postureops raises on purpose."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from traceback import format_exception
 
 
 class PostureopsError(Exception):
@@ -41,3 +43,14 @@ def naming(path: object) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from None
     except PermissionError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+@contextmanager
+def explaining_a_full_disk() -> Iterator[None]:
+    """Each library has an error of its own for it."""
+    try:
+        yield
+    except Exception as error:
+        if re.search(r"(?m)^\S.*(disk is full|No space left)", "".join(format_exception(error))):
+            raise UnavailableError("the disk is full; free some space, and run it again") from error
+        raise

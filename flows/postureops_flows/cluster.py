@@ -2,14 +2,17 @@
 
 import logging
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from itertools import islice, starmap
 from typing import Any
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
+from prefect.context import TaskRunContext
 from prefect_dask.task_runners import DaskTaskRunner
 
 from postureops import spreading
@@ -27,24 +30,28 @@ class Parcel:
         self.outcomes: list[Any] = []
         self.error: Exception | None = None
 
+    def work_through(self) -> "Parcel":
+        done = Parcel(self.work, [])
+        try:
+            if self.code != done.code:
+                raise PostureopsError(f"a Dask worker has postureops {done.code}, not {self.code}")
+            with _one_at_a_time:
+                done.outcomes = list(starmap(self.work, self.shards))
+        except Exception as error:  # its message may hold a name, so it goes back as a value
+            done.error = error
+        return done
+
 
 @task(name="shard", cache_policy=NO_CACHE, persist_result=False)
 def _work_on(parcel: Any) -> Any:
-    done = Parcel(parcel.work, [])
-    try:
-        if parcel.code != done.code:
-            raise PostureopsError(f"a Dask worker has postureops {done.code}, not {parcel.code}")
-        with _one_at_a_time:
-            done.outcomes = list(starmap(parcel.work, parcel.shards))
-    except Exception as error:  # its message may hold a name, so it goes back as a value
-        done.error = error
-    return done
+    return parcel.work_through()
 
 
 @contextmanager
 def join(address: str) -> Iterator[None]:
     """It connects at the first shard, so a run that has none needs no cluster."""
     logging.getLogger("distributed").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", "Sending large graph")  # workers cannot read the workspace
     runners: list[Any] = []
 
     def connect() -> Any:
@@ -63,7 +70,7 @@ def join(address: str) -> Iterator[None]:
         waiting, flying = iter(shards), deque[Any]()
         while part := list(islice(waiting, size)):
             runner, workers = connect()
-            flying.append(runner.submit(_work_on, {"parcel": Parcel(work, part)}))
+            flying.append(copy_context().run(_submit, runner, Parcel(work, part)))
             while len(flying) > 2 * max(workers, 1):
                 yield from _unpack(flying.popleft().result())
         while flying:
@@ -71,6 +78,12 @@ def join(address: str) -> Iterator[None]:
 
     with ExitStack() as stack, spreading.spreading(spread):
         yield
+
+
+def _submit(runner: Any, parcel: Parcel) -> Any:
+    """As the flow's own task, or Prefect would send the calling one along, ledger and all."""
+    TaskRunContext.__var__.set(None)  # type: ignore[arg-type]
+    return runner.submit(_work_on, {"parcel": parcel})
 
 
 def _unpack(parcel: Parcel) -> list[Any]:

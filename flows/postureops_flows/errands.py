@@ -12,7 +12,7 @@ from typing import Any
 
 from postureops import progress
 from postureops.access.accounts import Account, get_account
-from postureops.errors import ConflictError, PostureopsError
+from postureops.errors import ConflictError, PostureopsError, explaining_a_full_disk
 from postureops.files import write_atomically
 from postureops.teaching.uploads import Upload, get_folder
 from postureops.workspace.home import Workspace
@@ -72,7 +72,7 @@ class Errand:
                 written = time.monotonic()
 
         try:
-            with progress.listening(note):
+            with explaining_a_full_disk(), progress.listening(note):
                 outcome = job()
             self.write(state="done", steps=steps, outcome=outcome, at=self.space.now.isoformat())
         except (PostureopsError, OSError) as error:

@@ -9,8 +9,9 @@ from datetime import UTC, datetime, timedelta
 from prefect import get_client
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
+from prefect.client.schemas.objects import State
 from prefect.context import FlowRunContext
-from prefect.states import Crashed, State
+from prefect.states import Crashed
 
 from postureops.errors import PostureopsError
 from postureops.workspace import runs

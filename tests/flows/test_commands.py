@@ -8,7 +8,7 @@ import pandas as pd
 import psutil
 
 from helpers import make_days
-from sites import COMMAND, QUICK, invoke
+from sites import COMMAND, QUICK, has_ended, invoke, wait_for
 
 # Every Python process that the demo starts notes each address that it looks up or connects to.
 WATCH = """
@@ -58,10 +58,7 @@ def test_a_killed_command_leaves_no_server_and_can_run_again(tmp_path, alone):
             time.sleep(0.05)
         server = command.children(recursive=True)[-1]
         command.kill()
-    deadline = time.monotonic() + 30
-    while server.is_running() and server.status() != psutil.STATUS_ZOMBIE:
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    wait_for(lambda: has_ended(server), 30)
     assert json.loads(subprocess.check_output(words, cwd=tmp_path, env=alone))["accepted"] == 9
 
 

@@ -160,8 +160,7 @@ def test_a_full_disk(start, make_site, tmp_path):
         ):
             words, filler = list_words(name, start), tmp_path / "filler"
             filler.write_bytes(bytes(shutil.disk_usage(tmp_path).free - spare))
-            message = site.fail(*words, status=1)
-            assert "is full" in message or "No space left" in message
+            assert "the disk is full" in site.fail(*words, status=1)
             filler.unlink()
             site.run(*words)
             calm.run(*words)

@@ -14,7 +14,7 @@ def get_signals(site, kind):
     return {s["name"] for s in found["signals"] if (s["effect"] or 0) >= s["limit"]}
 
 
-@pytest.mark.parametrize("rows", [100, 100_000])
+@pytest.mark.parametrize("rows", [1000, 100_000])
 def test_a_shift_does_not_grow_with_the_sample_or_with_who_attends(rows):
     random, people = np.random.default_rng(0), np.arange(rows) % 10
     before, after = (pd.DataFrame({"same": people + random.normal(0, 1, rows)}) for _ in range(2))

@@ -6,7 +6,7 @@ import httpx
 import psutil
 
 from postureops.workspace import runs
-from sites import COMMAND, find_port, wait_for
+from sites import COMMAND, find_port, has_ended, wait_for
 
 
 def test_up_catches_up_fires_on_schedule_retrains_on_request_and_leaves_nothing(
@@ -62,14 +62,12 @@ def test_up_catches_up_fires_on_schedule_retrains_on_request_and_leaves_nothing(
             (fired,) = wait_for(lambda: find_ended(lambda run: run["auto_scheduled"]))
             wait_for(lambda: len(find_ended(lambda run: run["deployment_id"])) == 4)
             summaries = " ".join(
-                artifact["data"] for artifact in api.post("/artifacts/filter").json()
+                str(artifact["data"]) for artifact in api.post("/artifacts/filter").json()
             )
             children = up.children(recursive=True)
         finally:
             up.kill()
-    wait_for(
-        lambda: all(not c.is_running() or c.status() == psutil.STATUS_ZOMBIE for c in children), 30
-    )
+    wait_for(lambda: all(map(has_ended, children)), 30)
 
     assert fired["state_type"] == "COMPLETED"
     assert fired["expected_start_time"][:19] == f"{due - due.utcoffset():%Y-%m-%dT%H:%M:%S}"

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from postureops.errors import InputError, PostureopsError
+from postureops.errors import InputError, PostureopsError, explaining_a_full_disk
 from postureops_flows.cli import reading
 from postureops_flows.cli.display import Shown, printable, show, showing_progress
 
@@ -93,7 +93,7 @@ def _run(job: Callable[[], Reply | Iterator[Reply]], as_json: bool) -> None:
     """A command that yields its reply goes on once that is shown."""
     has_replied = False
     try:
-        with redirect_stdout(sys.stderr), showing_progress():
+        with explaining_a_full_disk(), redirect_stdout(sys.stderr), showing_progress():
             reply = job()
             replies = iter([reply]) if isinstance(reply, tuple) else reply
             value, shown = next(replies, (None, ()))
