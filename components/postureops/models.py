@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from postureops.bayes.loop import seeded
+from postureops.bayes.loop import pick_device, seeded
 from postureops.bayes.model import Model, Training
 from postureops.bayes.storage import read_model
 from postureops.errors import InputError
@@ -23,12 +23,17 @@ def plan_training(table: pd.DataFrame, settings: ModelSettings, seed: int) -> Tr
     if not 0 <= seed < 2**32:
         raise InputError(f"the seed must be 0 to {2**32 - 1}, not {seed}")
     answer = "label" if isinstance(settings, PostureSettings) else "score"
-    if answer in table and table[answer].count() < settings.small_table:
+    labels = table[answer].count() if answer in table else 0
+    if labels < settings.small_table:
         # Each member then holds out half as many of the few rows.
         settings = replace(settings, members=2 * settings.members, small_table=0)
-    if isinstance(settings, PostureSettings):
-        return PostureTraining(table, settings, seed)
-    return QualityTraining(table, settings, seed)
+    training = (
+        PostureTraining(table, settings, seed)
+        if isinstance(settings, PostureSettings)
+        else QualityTraining(table, settings, seed)
+    )
+    training.device = pick_device(settings.schedule, labels)
+    return training
 
 
 def fit(

@@ -4,8 +4,9 @@ import torch
 import postureops
 from helpers import QUICK, make_days, make_stills
 from postureops.bayes.layers import Linear
-from postureops.bayes.loop import train
+from postureops.bayes.loop import pick_device, train
 from postureops.bayes.schedule import Schedule
+from postureops.presets import build_settings
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
@@ -46,6 +47,18 @@ def test_the_papers_rate_halves_every_ten_epochs():
 def test_asking_for_a_missing_gpu_is_an_error(days):
     with pytest.raises(postureops.InputError, match="no GPU"):
         postureops.fit("quality", days, schedule={"device": "cuda"})
+
+
+def test_auto_leaves_small_fits_on_the_cpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    for preset, labels, device in (
+        ("default", 500, "cpu"),
+        ("default", 9000, "cuda"),
+        ("paper", 2000, "cuda"),
+    ):
+        for kind in ("posture", "quality"):
+            schedule = build_settings(kind, {"preset": preset}).schedule
+            assert pick_device(schedule, labels).type == device
 
 
 @needs_gpu

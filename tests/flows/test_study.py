@@ -64,7 +64,7 @@ def test_the_protocols_are_disjoint(days):
     train, mixed = protocols.split(days, Arm("", protocol="mixed"), 0)
     assert not (train & mixed).any()
     assert mixed.tolist() == (test | days.person.isin(new[0].person)).tolist()
-    assert protocols.hide_answers(days, mixed).score.notna().mean() == pytest.approx(0.2)
+    assert protocols.hide_scores(days).score.notna().mean() == pytest.approx(0.2)
 
 
 def test_few_shots_come_from_the_training_people(stills):

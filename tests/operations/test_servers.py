@@ -58,7 +58,7 @@ def run(servers, *words, root=None, status=0):
 
 
 def write_inbox(root, clip):
-    days, stills = make_days(25, 12, unscored=2), make_stills(3, 4).drop(columns="label")
+    days, stills = make_days(30, 15, unscored=2), make_stills(3, 4).drop(columns="label")
     takes = [
         film(seconds=4, fps=10, tilt=n).assign(
             person=f"Pupil 00{n}", date="2026-01-20", exercise="neutral"

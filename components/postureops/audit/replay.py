@@ -8,7 +8,6 @@ import pandas as pd
 import torch
 
 from postureops.audit import lineage
-from postureops.bayes.loop import pick_device
 from postureops.bayes.storage import WEIGHTS
 from postureops.errors import ConflictError
 from postureops.workspace import champions, serving
@@ -38,15 +37,14 @@ def reproduce(space: Workspace, model: Entry) -> dict[str, Any]:
         data.settings["schedule"] = data.settings["schedule"] | {"device": "cpu"}
     torch.set_num_threads(model.payload.get("threads", threads))  # sums depend on their order
     try:
-        rebuilt = data.plan_training(plan).run()
+        rebuilt = (training := data.plan_training(plan)).run()
     finally:
         torch.set_num_threads(threads)
     with tempfile.TemporaryDirectory(dir=space.private) as scratch:
         rebuilt.save(scratch)
         weights = Path(scratch, WEIGHTS).read_bytes()
-    device = pick_device(rebuilt.settings.schedule).type
     then = {name: model[name] for name in ("code_version", "device")} | model["libraries"]
-    now = {"code_version": get_code_version(), "device": device} | list_libraries()
+    now = {"code_version": get_code_version(), "device": training.device.type} | list_libraries()
     return {
         "model": plan.kind,
         "version": model["version"],

@@ -15,6 +15,7 @@ from postureops.errors import DivergenceError, InputError
 _CHECKS = 20
 _GRADIENT_LIMIT = 5.0
 _WARM_UP_STEPS = 3
+_WORTH_A_GPU = 130_000  # rows over all steps; a CPU does fewer while CUDA is still starting
 
 
 class Objective(Protocol):
@@ -30,11 +31,12 @@ def average_rows(loss: Tensor, weights: Tensor) -> Tensor:
     return (loss * weights).sum(1) / weights.sum(1).clamp_min(1e-9)
 
 
-def pick_device(schedule: Schedule) -> torch.device:
+def pick_device(schedule: Schedule, labels: int) -> torch.device:
     if schedule.device == "cuda" and not torch.cuda.is_available():
         raise InputError("schedule.device is 'cuda', but PyTorch sees no GPU here")
-    use_gpu = schedule.device != "cpu" and torch.cuda.is_available()
-    return torch.device("cuda" if use_gpu else "cpu")
+    is_long = schedule.count_steps(labels) * min(schedule.batch, labels) >= _WORTH_A_GPU
+    is_wanted = schedule.device == "cuda" or (schedule.device == "auto" and is_long)
+    return torch.device("cuda" if is_wanted and torch.cuda.is_available() else "cpu")
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+import torch
 from torch import nn
 
 from postureops.bayes.storage import write_model
@@ -49,6 +50,7 @@ class Training(ABC):
 
     model: Model
     tables: dict[str, pd.DataFrame]
+    device = torch.device("cpu")
 
     @property
     @abstractmethod

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from postureops.bayes.layers import sum_kl
-from postureops.bayes.loop import average_rows, pick_device, seeded, train
+from postureops.bayes.loop import average_rows, seeded, train
 from postureops.bayes.model import Training, check_enough, find_calibrating, find_labelled
 from postureops.errors import InputError
 from postureops.evaluation.abstention import HeldOut, fit_threshold
@@ -143,7 +143,7 @@ class QualityTraining(Training):
         self.crowding = min(1, 10 * len(indicators) / len(self.rows))
 
     def train(self) -> None:
-        network, device = self.model.network, pick_device(self.settings.schedule)
+        network, device = self.model.network, self.device
         rows = torch.from_numpy(self.rows[~self.held_out.all(0)]).to(device)
         with seeded(self.seed, device):
             self._weigh_inputs()

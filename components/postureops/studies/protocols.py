@@ -49,9 +49,7 @@ def find_latest(table: pd.DataFrame) -> Flags:
     return latest.to_numpy()
 
 
-def hide_answers(table: pd.DataFrame, test: Flags) -> pd.DataFrame:
+def hide_scores(table: pd.DataFrame) -> pd.DataFrame:
     """As in daily use, only one day in five keeps its score as history, in every protocol."""
-    if "score" not in table:
-        return table[test]
     turn = pd.Series(get_days(table)).groupby(get_codes(table, "person")).rank().to_numpy()
     return table.assign(score=table["score"].mask(np.nan_to_num(turn, nan=1) % SCORED_EVERY > 0))

@@ -53,7 +53,7 @@ def run_trial(
             arm, seed, None, rows[:0], truth[:0], units[:0], pd.DataFrame(), {"diverged": 1}
         )
     costs = {"diverged": 0, "training_seconds": time.perf_counter() - start}
-    out = predict(protocols.hide_answers(table, test)).loc[rows.index]
+    out = predict(protocols.hide_scores(table) if kind == "quality" else rows).loc[rows.index]
     costs["row_milliseconds"] = 1000 * float(
         np.median(timeit.repeat(partial(predict, rows[:1]), number=1, repeat=15))
     )

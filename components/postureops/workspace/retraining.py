@@ -12,7 +12,6 @@ import pandas as pd
 import torch
 
 from postureops import progress
-from postureops.bayes.loop import pick_device
 from postureops.bayes.model import Model
 from postureops.errors import InputError
 from postureops.evaluation import gate
@@ -86,9 +85,8 @@ class Retraining:
         return {**self.training.stages, "evaluate": self.evaluate, "gate": self.judge}
 
     def start(self) -> None:
-        self.device = pick_device(self.plan.settings.for_model(self.kind).schedule).type
         self.parameters = self.plan.describe() | {
-            "device": self.device,
+            "device": self.training.device.type,
             "threads": torch.get_num_threads(),
         }
         tags = {"flow": "retrain", "prefect_flow_run": self.flow_run}
