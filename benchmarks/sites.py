@@ -1,10 +1,8 @@
 """Simulated workspaces of a given size, and the timing of a command in one."""
 
 import json
-import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +11,14 @@ import numpy as np
 from postureops.simulation.training_log import simulate_days
 
 COMMAND = Path(sys.executable).with_name("postureops")
+# From a small process, since a child starts with its parent's peak memory.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - start, peak, file=sys.stderr)
+"""
 
 
 @dataclass(frozen=True)
@@ -27,18 +33,12 @@ class Run:
 
 
 def time_program(*words):
-    start = time.perf_counter()
-    with subprocess.Popen(
-        list(map(str, words)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as program:
-        output = program.stdout.read()
-        _, status, usage = os.wait4(program.pid, 0)
-    assert status == 0, (words, output)
-    return Run(
-        time.perf_counter() - start,
-        usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
-        output,
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _MEASURE, *map(str, words)], capture_output=True
     )
+    assert done.returncode == 0, (words, done.stderr)
+    seconds, peak = map(float, done.stderr.split()[-2:])
+    return Run(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), done.stdout)
 
 
 def run(root, *words):

@@ -102,7 +102,7 @@ services:
 
   mlflow:
     <<: *ours
-    command: mlflow server --host 0.0.0.0 --port 5000 --workers 1 --artifacts-destination s3://postureops/mlflow --allowed-hosts mlflow:5000,localhost:5000
+    command: mlflow server --host 0.0.0.0 --port 5000 --workers 1 --artifacts-destination s3://postureops/mlflow --allowed-hosts mlflow:5000,localhost:5000,127.0.0.1:5000
     environment:
       <<: [*quiet, *store]
       MLFLOW_BACKEND_STORE_URI: postgresql+psycopg://postureops:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/mlflow

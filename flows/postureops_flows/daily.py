@@ -12,13 +12,13 @@ from prefect.deployments import run_deployment
 from postureops.audit.forgetting import finish_erasures
 from postureops.errors import PostureopsError
 from postureops.operations.drift import watch_drift
-from postureops.operations.inbox import Inbox
 from postureops.operations.renewal import list_due
 from postureops.teaching.messages import tell_engineers, tell_instructors
 from postureops.teaching.uploads import sweep_uploads
 from postureops.workspace import remote, versions
 from postureops.workspace.footage import sweep_footage
 from postureops.workspace.home import Workspace
+from postureops.workspace.inbox import Inbox
 from postureops.workspace.requests import Request
 from postureops_flows import jobs
 from postureops_flows.running import running

@@ -11,8 +11,8 @@ from typing import Any
 from postureops.readers.options import ReadOptions
 from postureops.vocabulary import KINDS, Kind
 from postureops.workspace import versions
+from postureops.workspace.champions import mirror_aliases
 from postureops.workspace.exports import export_results
-from postureops.workspace.home import Workspace
 from postureops.workspace.people import list_people
 from postureops.workspace.requests import Request, requesting
 from postureops.workspace.retrain_plan import plan_retrain
@@ -79,7 +79,7 @@ def retrain(
             flow, models=models, dataset=dataset, changes=changes, promote=promote
         )
     elif space.ledger.latest("promotion", "recorded"):
-        check_aliases(space)
+        mirror_aliases(space)
     return [asdict(outcome) for outcome in outcomes]
 
 
@@ -93,7 +93,7 @@ def score(
         prefect.start()
         from postureops_flows.score import score as flow
 
-        warnings = check_aliases(space)
+        warnings = mirror_aliases(space)
         counts |= prefect.run(flow, date=date, since=since)
     files = {plan.kind: path for plan in plans if (path := export_results(space, plan.kind, days))}
     untrained = [plan.kind for plan in plans if not plan.champion]
@@ -107,12 +107,3 @@ def study(
     from postureops_flows.study import study as flow
 
     return prefect.run(flow, name=name, seeds=seeds, dataset=dataset, changes=changes)
-
-
-def check_aliases(space: Workspace) -> list[str]:
-    """Finish any promotion that MLflow has not mirrored, and report aliases moved by hand."""
-    if not space.ledger.latest("promotion"):
-        return []
-    from postureops.workspace.registry import Registry
-
-    return Registry(space).mirror()

@@ -152,7 +152,7 @@ def test_a_numeric_id_takes_its_own_rows_and_no_equal_score(tmp_path):
     table.to_csv(tmp_path / "s.csv", index=False)
     table.to_parquet(tmp_path / "s.parquet")
     table.to_excel(tmp_path / "s.xlsx", index=False, startrow=2)
-    scrubber = Scrubber(Mentions(["12"]), {"mine"})
+    scrubber = Scrubber(Mentions(["12"], sure=True), Mentions(["12"]), {"mine"})
     csv, parquet, book = (
         io.BytesIO(scrubber.scrub(tmp_path / f"s.{end}")) for end in ("csv", "parquet", "xlsx")
     )
@@ -164,3 +164,43 @@ def test_a_numeric_id_takes_its_own_rows_and_no_equal_score(tmp_path):
     assert [row for row in openpyxl.load_workbook(book).active.values if any(row)][1:] == [
         (13, "b", 12)
     ]
+
+
+def test_a_name_that_is_also_a_word_costs_nobody_else_anything(make_site):
+    site = make_site()
+    inbox = site.root / "inbox"
+    site.space.remember("inbox", "pattern", "{person}/{date}/{exercise}.mp4")
+    header = "surname,first name,date,rater,score,may_mark\n"
+    others = "Lee,May,3 May 2026,May Ruiz,60,1\n,Bob,12 May 2026,May Ruiz,70,2\n"
+    site.run(
+        "ingest", site.write(inbox / "term.csv", f"{header},May,3 May 2026,Ines,50,1\n{others}")
+    )
+    with pd.ExcelWriter(inbox / "weeks.xlsx") as book:
+        for title, name in (("Week1", "May"), ("May", "Bob")):
+            pd.DataFrame({"person": [name], "date": "2026-06-01", "score": 5}).to_excel(
+                book, sheet_name=title, index=False
+            )
+    site.run("ingest", inbox / "weeks.xlsx", "--sheet", "Week1")
+    clips = [
+        site.write(inbox / name / "12 May 2026/squat.mp4", name)
+        for name in ("May", "Bob", "May Lee")
+    ]
+    unknown = site.write(inbox / "May.mp4", "whose?")
+    done = site.run("forget", "May", "--yes")
+    assert (inbox / "term.csv").read_text() == header + others
+    weeks = pd.read_excel(inbox / "weeks.xlsx", sheet_name=None)
+    assert {title: sheet.person.tolist() for title, sheet in weeks.items()} == {
+        "Week1": [],
+        "May": ["Bob"],
+    }
+    assert [path.exists() for path in (*clips, unknown, inbox / "May")] == [
+        False,
+        True,
+        True,
+        True,
+        False,
+    ]
+    assert (
+        f"{unknown} may name them or be theirs; look through it yourself." in done["beyond_reach"]
+    )
+    assert [person["name"] for person in site.run("people", "list")] == ["Bob", "May Lee"]

@@ -47,6 +47,15 @@ def test_naming_another_ledger_and_mlflow_takes_everything_along(site):
     )
     assert site.run("audit", "verify")["ok"]
 
+    site.run("data", "push", "--remote", site.folder / "remote")
+    backup, copy = site.run("backup", site.folder / "old.tar")["file"], site.folder / "copy"
+    site.run("users", "add", "Later", "--all-groups")
+    assert "--standalone" in site.fail("restore", backup, copy)
+    pushed = set(site.folder.glob("remote/**/*"))
+    assert site.run("restore", backup, copy, "--standalone")["ok"]
+    invoke("-w", copy, "forget", "Pupil 001", "--yes")
+    assert set(site.folder.glob("remote/**/*")) == pushed
+
 
 def test_a_workspace_of_the_first_ledger_revision_opens_whole(site):
     """Its people have no groups in the ledger, and its database none of the later tables."""

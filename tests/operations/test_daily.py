@@ -50,7 +50,9 @@ def test_a_turned_camera_raises_drift_for_postures(site):
     site.ingest("stills.csv", make_stills(30, 16).assign(date="2026-01-05"))
     assert site.retrain("--model=posture")["posture"]["promoted"]
     quiet, turned = (make_stills(30, 8, seed=seed).drop(columns="label") for seed in (1, 2))
-    site.ingest("quiet.csv", quiet.assign(date="2026-02-01"))
+    site.ingest(
+        "quiet.csv", quiet[make_stills(30, 8, seed=1).label == "Standing"].assign(date="2026-02-01")
+    )
     site.run("score")
     assert get_signals(site, "posture") == set()
     xs, ys = (turned.filter(regex=f"_{axis}$").columns for axis in "xy")
@@ -136,3 +138,27 @@ def test_a_report_that_keeps_its_earlier_days_equals_one_written_afresh(site, te
     site.run("score")
     assert path.read_bytes() == kept
     assert b",reviewed," in kept
+
+
+def test_a_sheet_that_is_changed_and_changed_back_counts_as_it_stands(make_site):
+    site = make_site()
+    (site.root / "inbox/broken.csv").symlink_to("nowhere")
+    for score in (50, 90, 50):
+        site.write(
+            site.root / "inbox/marks.csv", f"person,date,sae,score\nAna,2026-01-05,1,{score}\n"
+        )
+        site.run("daily")
+    assert site.stored("quality").score.tolist() == [50, 90, 50]
+    assert site.run("daily")["summary"][0].startswith("0 new files")
+
+
+def test_retracting_late_data_puts_the_later_scores_back(site, term):
+    new = term[term.date.between("2026-03-06", "2026-03-08")]
+    site.space.remember("review", "spot_checks", 0)
+    site.ingest("later.csv", new[new.date > "2026-03-06"])
+    before = site.results("quality").score
+    site.ingest("late.csv", new[new.date == "2026-03-06"].assign(sae=5))
+    assert site.run("score")["scored"] == 90
+    site.run("data", "retract", "late.csv")
+    assert site.results("quality").score.equals(before)
+    assert site.run("trace", "--file", "late.csv")["state"] == "retracted"

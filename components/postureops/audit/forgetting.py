@@ -9,7 +9,6 @@ import json
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ import pandas as pd
 
 from postureops import progress
 from postureops.audit.footprint import Footprint
-from postureops.audit.mentions import ERASED
+from postureops.audit.papers import Papers
 from postureops.errors import PostureopsError
 from postureops.files import write_atomically
 from postureops.teaching.uploads import get_folder
@@ -32,25 +31,15 @@ from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 from postureops.workspace.pseudonyms import compute_id
 
-# Where entries about others may hold the name.
-_FREE_TEXT = {
-    "source": ("name", "path", "options", "ignored"),
-    "recording": ("name", "path", "matches"),
-    "quarantine": ("rows",),
-    "note": ("text",),
-    "room": ("name", "seats"),
-    "download": ("people",),
-    "export": (),
-}
-
 
 def forget(space: Workspace, name: str, actor: Actor) -> dict[str, Any]:
     with space.locked("study"), space.locked("retrain"):
         with changing(space) as change, progress.step("Erasing"):
-            found = Footprint(space, name)
-            beyond = list(found.list_beyond_reach())
-            _record_copies(found)
-            _clear_users_files(found)
+            papers = Papers(found := Footprint(space, name))
+            beyond = [*papers.list_beyond_reach(), *found.list_beyond_reach()]
+            _record_copies(papers)
+            papers.clear()
+            _clear_pictures(found)
             for (table, owner), files in change.folders.items():
                 if owner in found.keys:
                     change.replace(table, owner, files, pd.DataFrame())
@@ -66,8 +55,8 @@ def forget(space: Workspace, name: str, actor: Actor) -> dict[str, Any]:
         "erasure": int(erasure.key),
         "entries": len(erasure["positions"]),
         "stored_files": len(found.files),
-        "deleted": len(found.doomed),
-        "rewritten": len(found.rewritten),
+        "deleted": len(papers.doomed),
+        "rewritten": len(papers.rewritten),
         "models": found.models["learnt"],
         "champions": [key for key in served if key in found.models["learnt"]],
         "beyond_reach": beyond,
@@ -112,47 +101,27 @@ def finish_erasures(space: Workspace) -> int:
     return len(begun)
 
 
-def _record_copies(found: Footprint) -> None:
+def _record_copies(papers: Papers) -> None:
     """So that a sheet which is rewritten here is not taken for a new one."""
-    sources = {number: found.sources[number] for _, number in found.rewritten.values() if number}
-    for content, number in found.rewritten.values():
+    sources = {
+        number: papers.found.sources[number] for _, number in papers.rewritten.values() if number
+    }
+    for content, number in papers.rewritten.values():
         if number:
             source = sources[number]
             copies = [*source.payload.get("copies", ()), hashlib.sha256(content).hexdigest()]
             sources[number] = source.become(
                 source.state, copies=copies, at=source.payload.get("at", source.at)
             )
-    found.space.ledger.append(*sources.values())
+    papers.space.ledger.append(*sources.values())
 
 
-def _clear_users_files(found: Footprint) -> None:
-    space, mentions = found.space, found.mentions
-    for path, (content, _) in found.rewritten.items():
-        write_atomically(path, content)
-    for path in found.doomed:
-        path.unlink(missing_ok=True)
+def _clear_pictures(found: Footprint) -> None:
+    """Clips, and what is left of uploads whose files are gone."""
     for number in found.own | found.shared:
-        for path in (space.private / "footage").glob(f"{found.sources[number]['sha256']}.*"):
+        for path in (found.space.private / "footage").glob(f"{found.sources[number]['sha256']}.*"):
             path.unlink()
-    for folder in filter(Path.is_dir, [*found.folders, space.root / "reports"]):
-        for path in sorted(folder.rglob("*"), reverse=True):
-            if (
-                path.is_dir()
-                and not any(path.iterdir())
-                and any(
-                    mentions.is_name(part) or mentions.are_in(part)
-                    for part in path.relative_to(folder).parts
-                )
-            ):
-                path.rmdir()
-            elif mentions.are_in(path.name):
-                new = path.with_name(mentions.redact(path.name))
-                path.rename(
-                    new.with_stem(f"{new.stem}-{compute_id(path.stat().st_ino)[:4]}")
-                    if new.exists()
-                    else new
-                )
-    for upload in get_folder(space).glob("*"):
+    for upload in get_folder(found.space).glob("*"):
         left = {
             compute_id(p.relative_to(upload / "files").as_posix())
             for p in (upload / "files").rglob("*")
@@ -161,26 +130,12 @@ def _clear_users_files(found: Footprint) -> None:
             if path.stem not in left:
                 path.unlink()
         for path in upload.glob("*.json"):
+            names = (
+                found.loose if path.stem == "upload" else found.sure
+            )  # its outcome is only words
             write_atomically(
-                path, json.dumps(_redact(found, json.loads(path.read_bytes()))).encode()
+                path, json.dumps(names.redact_all(json.loads(path.read_bytes()))).encode()
             )
-
-
-def _redact(found: Footprint, value: Any, field: str = "") -> Any:
-    """Where a value or key is a person, even a name that is only a number goes."""
-    is_name = found.mentions.is_name
-    if isinstance(value, dict):
-        is_seating = field == "seats" or all(isinstance(item, list) for item in value.values())
-        return {
-            key: _redact(found, item, "person" if field == "tracks" else key)
-            for key, item in value.items()
-            if not (is_seating and is_name(key))
-        }
-    return (
-        ERASED
-        if field == "person" and isinstance(value, str) and is_name(value)
-        else found.mentions.redact_all(value)
-    )
 
 
 def _blank_ledger(found: Footprint, actor: Actor) -> Entry:
@@ -192,7 +147,7 @@ def _blank_ledger(found: Footprint, actor: Actor) -> Entry:
             for n, listing in versions.build_listings(space, found.keys)
         }
         changed = {str(number): new for number, new in after.items() if new != hashes[number]}
-        named, copies = _find_mentions(found)
+        named, copies = found.find_mentions()
         facts = actor.signature | found.models
         facts |= {
             "at": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -205,25 +160,6 @@ def _blank_ledger(found: Footprint, actor: Actor) -> Entry:
         erasure = Entry("erasure", str(ledger.count("erasure", "begun") + 1), "begun", facts)
         transaction.add(*copies, erasure)
     return erasure
-
-
-def _find_mentions(found: Footprint) -> tuple[list[int], list[Entry]]:
-    """Others' entries to blank, and the copies without the name that take their place."""
-    positions, copies = [], dict[tuple[str, str], Entry | None]()
-    for entry in found.space.ledger.history(*_FREE_TEXT):
-        is_theirs = entry.person in found.keys or (
-            entry.kind == "source" and int(entry.key) in found.own
-        )
-        clean = {
-            n: _redact(found, entry[n], n) for n in _FREE_TEXT[entry.kind] if n in entry.payload
-        }
-        key = found.mentions.redact(entry.key) if entry.kind == "export" else entry.key
-        copy = replace(entry, key=key, payload=entry.payload | clean)
-        is_named = is_theirs or copy != entry
-        positions += [entry.position] * is_named
-        dated = copy.become(entry.state, at=entry.payload.get("at", entry.at))
-        copies[entry.kind, entry.key] = dated if is_named and not is_theirs else None
-    return positions, list(filter(None, copies.values()))
 
 
 def _clear_caches(space: Workspace) -> None:

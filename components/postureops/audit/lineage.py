@@ -19,6 +19,15 @@ def recall_plan(space: Workspace, model: Entry) -> Plan:
     )
 
 
+def is_read(source: Entry, kind: str) -> bool:
+    """A stored file may hold rows from several sources, of which a model reads only some."""
+    if source["table"] == "quality":
+        return kind == "quality"
+    return kind in source.payload.get(
+        "models", ["posture", *["quality"] * len(source["indicators"])]
+    )
+
+
 def find_models(space: Workspace, had: Callable[[Entry], bool]) -> dict[str, list[str]]:
     """The models that `learnt` from such a file, and those that were only `judged` on one."""
     found: dict[str, list[str]] = {"learnt": [], "judged": []}

@@ -10,7 +10,7 @@ import torch
 from postureops.audit import lineage
 from postureops.bayes.storage import WEIGHTS
 from postureops.errors import ConflictError
-from postureops.workspace import champions, serving
+from postureops.workspace import champions
 from postureops.workspace.features import measure_postures
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
@@ -25,7 +25,7 @@ def reproduce(space: Workspace, model: Entry) -> dict[str, Any]:
             f"{model.key} cannot be rebuilt: erasure {erasure['erasure']}, "
             f"of {str(erasure['at'])[:10]}, took some of its data"
         )
-    serving.load_model(space, model)
+    recorded = champions.check_folder(space, model) / WEIGHTS
     plan, threads = lineage.recall_plan(space, model), torch.get_num_threads()
     postures = (
         measure_postures(space, plan.files, plan.profiles)
@@ -48,8 +48,7 @@ def reproduce(space: Workspace, model: Entry) -> dict[str, Any]:
     return {
         "model": plan.kind,
         "version": model["version"],
-        "identical": weights
-        == (champions.get_folder(space, model["sha256"]) / WEIGHTS).read_bytes(),
+        "identical": weights == recorded.read_bytes(),
         "changed": {
             name: [then[name], now.get(name)] for name in then if then[name] != now.get(name)
         },

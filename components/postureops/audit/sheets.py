@@ -1,4 +1,4 @@
-"""Taking one person's rows out of a sheet that holds others' too."""
+"""Taking one person's rows out of a sheet, and leaving everybody else's as they are."""
 
 import csv
 import io
@@ -21,95 +21,135 @@ from postureops.readers.sheets import Sheet, read_text, split_records
 from postureops.readers.spreadsheet import read_sheet
 from postureops.workspace.identify import to_stem
 
+_NAMING = ("person", "rater")
+
 
 @dataclass
 class Scrubber:
-    """A row is theirs by its person, or where it names none, by its recording."""
+    """A row is theirs by its person, or where it names none, by its recording or by `owns`."""
 
-    mentions: Mentions
+    sure: Mentions
+    loose: Mentions
     recordings: Collection[str]  # as stems
     rename: Mapping[str, str] = field(default_factory=dict)
+    owns: str | None = None  # the workbook's sheet that is known to be theirs; "" for the only one
     dropped: int = 0
+    kept: int = 0
+    is_doubtful: bool = False  # something that may be their name is left
 
     def scrub(self, path: Path) -> bytes | None:
-        """The sheet without their rows or their name, or None if it has neither."""
+        """The sheet without their rows or their full name, or None if it has neither."""
         head = read_head(path)
         if head.startswith(b"PK\x03\x04"):
             return self._scrub_workbook(path)
         return self._scrub_parquet(path) if head.startswith(b"PAR1") else self._scrub_text(path)
 
-    def _find_rows(self, sheet: Sheet) -> set[int]:
-        rows: set[int] = set()
-        with suppress(InputError):  # such as two columns of one name; mentions are still found
+    def _sort_rows(self, sheet: Sheet, is_owned: bool) -> tuple[set[int], set[int]]:
+        """The numbers of their rows, and of the columns that name people and are not edited."""
+        names: list[str] = []
+        with suppress(InputError):  # such as two columns of one name
             names = name_columns(sheet.header, self.rename)[1] if len(sheet.cells) else []
-            people, recordings = (
-                clean_text(sheet.cells[names.index(name)]).dropna().to_dict()
-                if name in names
-                else {}
-                for name in ("person", "recording")
-            )
-            rows |= {int(str(row)) for row, name in people.items() if self.mentions.is_name(name)}
-            unnamed = recordings.keys() - people.keys()
-            rows |= {
-                int(str(row)) for row in unnamed if to_stem(recordings[row]) in self.recordings
-            }
-        self.dropped += len(rows)
-        return rows
+        people, recordings = (
+            clean_text(sheet.cells[names.index(name)]).dropna().to_dict() if name in names else {}
+            for name in ("person", "recording")
+        )
+        rows = {row for row, name in people.items() if self.sure.is_name(name)}
+        rows |= {
+            r
+            for r in recordings.keys() - people.keys()
+            if to_stem(recordings[r]) in self.recordings
+        }
+        if not people:  # a column under some other heading may still hold their full name
+            texts = sheet.cells.select_dtypes(exclude="number").astype("str")
+            theirs = [
+                t
+                for t in set(map(str, texts.to_numpy().ravel()))
+                if self.sure.is_name(t) and self.sure.are_in(t)
+            ]
+            rows |= set(sheet.cells.index[texts.isin(theirs).any(axis=1) | is_owned])
+        self.dropped, self.kept = self.dropped + len(rows), self.kept + len(sheet.cells) - len(rows)
+        self.is_doubtful |= any(map(self.loose.are_in, sheet.header))
+        return {int(str(row)) for row in rows}, {
+            n for n, name in enumerate(names) if name in _NAMING
+        }
+
+    def _scrub_cell(self, text: Any, is_free: bool) -> Any:
+        if isinstance(text, str) and self.loose.are_in(text):
+            text = self.sure.redact(text) if is_free else text
+            self.is_doubtful |= self.loose.are_in(text) and (is_free or self.loose.is_name(text))
+        return text
 
     def _scrub_text(self, path: Path) -> bytes | None:
         text, sheet = read_text(path), read_sheet(path)
-        if not (rows := self._find_rows(sheet)):
-            kept = text
-        else:
-            records, content = enumerate(split_records(text, sheet.separator), 1), io.StringIO()
-            writer = csv.writer(content, delimiter=sheet.separator, lineterminator="\n")
-            writer.writerows(record for number, record in records if number not in rows)
-            kept = content.getvalue()
-        kept = "\n".join(map(self.mentions.redact, kept.split("\n")))
-        return None if kept == text else kept.encode("utf-8" if kept.isascii() else "utf-8-sig")
+        rows, naming = self._sort_rows(sheet, self.owns is not None)
+        if not rows and not self.loose.are_in(text):
+            return None
+        records = list(split_records(text, sheet.separator))
+        kept = [
+            [
+                self._scrub_cell(cell, n not in naming and record != sheet.header)
+                for n, cell in enumerate(record)
+            ]
+            for number, record in enumerate(records, 1)
+            if number not in rows
+        ]
+        csv.writer(
+            content := io.StringIO(), delimiter=sheet.separator, lineterminator="\n"
+        ).writerows(kept)
+        text = content.getvalue()
+        return None if kept == records else text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
     def _scrub_parquet(self, path: Path) -> bytes | None:
-        table, rows = pq.read_table(path), self._find_rows(read_sheet(path))
-        if not rows:
-            return None
+        table, (rows, _) = (
+            pq.read_table(path),
+            self._sort_rows(read_sheet(path), self.owns is not None),
+        )
         kept = table.filter([number not in rows for number in range(1, len(table) + 1)]).to_pandas()
         for name in kept.select_dtypes("category"):  # whose dictionary would keep the name
             kept[name] = kept[name].cat.remove_unused_categories()
-        sink = pa.BufferOutputStream()
-        pq.write_table(pa.Table.from_pandas(kept, preserve_index=False), sink)
-        return bytes(sink.getvalue())
+        for name in kept.select_dtypes(exclude="number"):
+            self.is_doubtful |= any(
+                map(self.loose.are_in, kept[name].dropna().astype(str).unique())
+            )
+        pq.write_table(
+            pa.Table.from_pandas(kept, preserve_index=False), sink := pa.BufferOutputStream()
+        )
+        return bytes(sink.getvalue()) if rows else None
 
     def _scrub_workbook(self, path: Path) -> bytes | None:
         """Their rows are emptied. Formulas become their values, which saving would lose."""
-
         try:
-            book, changed = (
-                openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True),
-                False,
-            )
+            book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True)
         except Exception as error:  # openpyxl lets its XML, zip and lookup errors through
             raise InputError(f"it is not a readable .xlsx workbook: {error}") from None
-        for page in list(book.worksheets):
-            rows = self._find_rows(read_sheet(path, page.title))
-            if self.mentions.are_in(page.title) and len(book.worksheets) > 1:
-                book.remove(page)
-                changed = True
+        changed = False
+        for page in book.worksheets:
+            is_owned = self.owns is not None and (
+                len(book.worksheets) == 1 or self.owns.casefold() == page.title.casefold()
+            )
+            sheet = read_sheet(path, page.title)
+            rows, naming = self._sort_rows(
+                sheet, is_owned or (self.sure.is_name(page.title) and self.sure.are_in(page.title))
+            )
+            first = min(sheet.cells.index, default=0)
             for cell in (
                 cell for row in page.iter_rows() for cell in row if cell.value is not None
             ):
-                changed |= self._scrub_cell(cell, cell.row in rows)
-            page.title = self.mentions.redact(page.title)[:31]
+                is_free = cell.column - 1 not in naming and cell.row != first - 1
+                changed |= self._edit(
+                    cell, None if cell.row in rows else self._scrub_cell(cell.value, is_free)
+                )
+            title, page.title = page.title, self._scrub_cell(page.title, True)[:31]
+            changed |= title != page.title
         book.save(content := io.BytesIO())
         return content.getvalue() if changed else None
 
-    def _scrub_cell(self, cell: Any, is_theirs: bool) -> bool:
-        value = None if is_theirs else self.mentions.redact_all(cell.value)
+    def _edit(self, cell: Any, value: Any) -> bool:
         if is_noted := bool(
-            cell.comment and (is_theirs or self.mentions.are_in(cell.comment.text))
+            cell.comment and (value is None or self.loose.are_in(cell.comment.text))
         ):
             cell.comment = None
-        if is_changed := value != cell.value:
+        if is_changed := bool(value != cell.value):
             cell.value = value
-        if isinstance(value, str):
-            cell.data_type = "s"
+            cell.data_type = "s" if isinstance(value, str) else cell.data_type
         return is_changed or is_noted

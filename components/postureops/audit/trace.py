@@ -41,6 +41,8 @@ def trace(space: Workspace, name: str, date: str | None = None) -> Trace:
         return _trace_dataset(space, versions.find_version(space, key or name))
     if kind == "file" and (source := space.ledger.find("source", key)):
         models = lineage.find_models(space, lambda file: int(key) in file["sources"])
+        for keys in models.values():
+            keys[:] = [model for model in keys if lineage.is_read(source, model.partition("/")[0])]
         return {"kind": "file", "id": name, **_describe_source(source), "models": models}
     if kind == "person" and (person := space.ledger.find("person", key)):
         return _trace_person(space, person, date)
@@ -82,7 +84,7 @@ def trace_result(space: Workspace, result: Entry) -> Trace:
         "person": get_names(space, "person", [result.person]).get(result.person),
         "owner": result.person,
         "date": result.day,
-        "at": result.at,
+        "at": next(entry.at for entry in line if entry["flow_run"] == result["flow_run"]),
         "published": publish(line[-1], decisions) if line[-1].state in LIVE else None,
         "estimate": result["estimate"],
         "cause": result["cause"],
@@ -117,7 +119,9 @@ def describe_model(space: Workspace, model: Entry) -> Trace:
             a for a in champions.list_actions(space, kind) if a["version"] == model["version"]
         ],
         "erasures": lineage.list_erasures(space, model.key),
-        "sources": _list_sources(space, {n for file in files for n in file["sources"]}, "training"),
+        "sources": _list_sources(
+            space, {n for file in files for n in file["sources"]}, "training", kind
+        ),
     }
 
 
@@ -200,8 +204,11 @@ def _describe_review(space: Workspace, result: Entry) -> Trace:
     }
 
 
-def _list_sources(space: Workspace, numbers: Collection[int], use: str) -> list[Trace]:
+def _list_sources(
+    space: Workspace, numbers: Collection[int], use: str, kind: str = ""
+) -> list[Trace]:
     sources = space.ledger.latest("source", keys=list(map(str, numbers)))
+    sources = [source for source in sources if not kind or lineage.is_read(source, kind)]
     return [
         _describe_source(s) | {"used_for": [use]} for s in sorted(sources, key=lambda s: int(s.key))
     ]

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -77,19 +78,17 @@ class _Audit:
             else:
                 sha256 = hashlib.sha256(listing).hexdigest()
                 yield from _compare(store.get_cached(space, hashes[number]), sha256, what)
-        if space.staging.exists():
-            self.notes.append("A change was interrupted, so data/ is unchecked until the next one.")
-        elif version := versions.get_current(space):
+        if version := versions.get_current(space):
             yield from self._check_checkout(version)
 
     def check_models(self) -> Iterator[str]:
         space = self.space
-        if not (models := space.ledger.latest("model")):
+        if not space.ledger.latest("model"):
             return
         from postureops.workspace.registry import Registry
 
         registry = Registry(space)
-        for model in models:
+        for model in space.ledger.latest("model"):  # now, since a new MLflow gives them new runs
             self.checked["models"] += 1
             if (
                 champions.hash_folder(champions.get_folder(space, model["sha256"]))
@@ -98,9 +97,14 @@ class _Audit:
                 yield f"model {model.key} is missing or altered in {space.private.name}/models"
             if (
                 "report_sha256" in model.payload
-                and (report := space.root / model["report"]).exists()
-            ):
-                yield from _compare(report, model["report_sha256"], model["report"])
+            ):  # reports/ is the user's to tidy; MLflow has a copy
+                report = space.root / model["report"]
+                with (
+                    nullcontext(report)
+                    if report.exists()
+                    else registry.fetching(model["run_id"], "report.html") as path
+                ):
+                    yield from _compare(path, model["report_sha256"], model["report"])
             yield from registry.check(model)
         yield from registry.mirror()
 
@@ -116,6 +120,8 @@ class _Audit:
 
     def _check_checkout(self, version: Entry) -> Iterator[str]:
         space, files = self.space, versions.list_files(self.space, version)
+        if space.staging.exists():
+            yield "a change to data/ was interrupted; any `postureops ingest` rolls it back"
         for file in files:
             yield from _compare(space.root / "data" / file.key, file["sha256"], f"data/{file.key}")
         for key in sorted(list_data(space) - {file.key for file in files}):

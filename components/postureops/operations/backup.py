@@ -12,12 +12,12 @@ from typing import Any
 
 from postureops import progress
 from postureops.errors import InputError
-from postureops.files import replacing
+from postureops.files import replacing, write_atomically
 from postureops.workspace import remote
 from postureops.workspace.change import changing
-from postureops.workspace.home import PRIVATE, SETTINGS, Workspace, to_sqlite_url
-from postureops.workspace.ledger import Ledger
-from postureops.workspace.settings import write_setting
+from postureops.workspace.home import DVC_CONFIG, PRIVATE, SETTINGS, Workspace, to_sqlite_url
+from postureops.workspace.ledger import Entry, Ledger
+from postureops.workspace.settings import read_settings, write_setting
 
 _DATABASES = ("mlflow.db", "prefect/prefect.db")
 # All else in the private folder is a cache, a lock, a log or a secret of this machine's.
@@ -55,7 +55,7 @@ def back_up(space: Workspace, path: Path) -> dict[str, Any]:
 
 
 def restore(path: Path, root: Path, standalone: bool) -> Workspace:
-    """`standalone` drops the settings that name servers, so that it runs on this machine alone."""
+    """`standalone` drops the settings that name servers and remotes."""
     if root.is_file() or (root.is_dir() and any(root.iterdir())):
         raise InputError(f"{root} is not empty; restore into a new folder")
     root.mkdir(parents=True, exist_ok=True)
@@ -66,8 +66,7 @@ def restore(path: Path, root: Path, standalone: bool) -> Workspace:
                 raise tarfile.ReadError("it holds no workspace")
             archive.extractall(draft, filter="data")
         (draft / PRIVATE).chmod(0o700)
-        for name in ("ledger", "mlflow", "prefect", "dask") if standalone else ():
-            write_setting(draft / SETTINGS, "services", name, "")
+        (_cut_loose if standalone else _check_ledger)(draft)
         # The settings go last, since they are what makes a folder a workspace.
         for entry in sorted(draft.iterdir(), key=lambda entry: entry.name == SETTINGS):
             entry.rename(root / entry.name)
@@ -75,7 +74,29 @@ def restore(path: Path, root: Path, standalone: bool) -> Workspace:
         raise InputError(f"{path} is not a whole backup: {str(error).splitlines()[0]}") from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    return Workspace(root)
+    space = Workspace(root)
+    if space.settings.services.mlflow:  # it may be a new one at the old address
+        space.ledger.append(Entry("registry", "mlflow", "restored", {"place": ""}))
+    return space
+
+
+def _cut_loose(root: Path) -> None:
+    """Or an erasure or a push in the copy would change what the original relies on."""
+    for name in ("ledger", "mlflow", "prefect", "dask"):
+        write_setting(root / SETTINGS, "services", name, "")
+    write_setting(root / SETTINGS, "data", "remote", "")
+    write_atomically(root / ".dvc/config", DVC_CONFIG.encode())
+
+
+def _check_ledger(root: Path) -> None:
+    if url := read_settings(root / SETTINGS).services.ledger:
+        heads = [
+            Ledger(place).get_head() for place in (url, to_sqlite_url(root / PRIVATE / "ledger.db"))
+        ]
+        if heads[0][0] and heads[0] != heads[1]:
+            raise InputError(
+                "its ledger's server has moved on since; empty that database, or give --standalone"
+            )
 
 
 def _list_files(space: Workspace) -> Iterator[Path]:
@@ -94,6 +115,8 @@ def _list_files(space: Workspace) -> Iterator[Path]:
             ".dvc/cache",
         )
     ]
+    manifest = Path(os.path.normpath(space.root / (space.settings.inbox.manifest or SETTINGS)))
+    tops += [manifest] * manifest.is_relative_to(space.root)
     for top in filter(Path.exists, [*tops, *(space.private / name for name in _KEPT)]):
         yield top
         for folder, folders, files in os.walk(top):

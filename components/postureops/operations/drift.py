@@ -26,6 +26,7 @@ from postureops.workspace.quality_table import load_quality
 from postureops.workspace.results import LIVE
 from postureops.workspace.rows import select_for
 from postureops.workspace.score_plan import LAST_DAY
+from postureops.workspace.serving import load_model
 
 MIN_COUNT = 30  # assessments, takes or spot checks; an effect size over fewer is mostly noise
 _REFERENCE_DAYS, _SPOT_CHECKS = 30, 200
@@ -96,7 +97,7 @@ class _Watch:
         yield self._compare_spot_checks()
 
     def _load(self, version: Entry, position: int | None) -> pd.DataFrame:
-        """`id`, `person`, `date`, `source` and `labelled`, then what the model reads."""
+        """`id`, what it is `like`, `date`, `source` and `labelled`, then what the model reads."""
         space, decisions = self.space, list_decisions(self.space, self.kind, position)
         files = uses.list_inputs(space, version, self.kind, self.profiles, position)
         files = [file for file in files if not file["table"].endswith("decisions")]
@@ -106,7 +107,10 @@ class _Watch:
             table = load_quality(
                 space, files, decisions, postures, space.settings
             ).table.reset_index()
-            values = table.reindex(columns=self.champion["indicators"])
+            table, values = (
+                table.assign(like=table["person"]),
+                table.reindex(columns=self.champion["indicators"]),
+            )
         elif files:
             if position:
                 answered = set(decisions["id"])
@@ -117,11 +121,13 @@ class _Watch:
             rows = store.read_files(space, files[-int((sizes < _MAX_ROWS).sum()) :])
             table = select_for(build_keypoints(rows, decisions), "posture", self.profiles)
             table = table.sample(frac=1, random_state=0).groupby("id").head(_FRAMES_EACH)
+            # A week of sitting upright is no drift, so bodies are compared within their class.
+            table["like"] = load_model(space, self.champion).predict(table)["label"].astype("str")
             points = normalise(read_joints(table, self.champion["posture"]["min_confidence"]))
             values = pd.DataFrame(
                 points.flatten(1).numpy(), table.index, [f"{j}_{a}" for j in JOINTS for a in "xy"]
             )
-        facts = table.reindex(columns=["id", "person", "date", "source", ANSWER[self.kind]])
+        facts = table.reindex(columns=["id", "like", "date", "source", ANSWER[self.kind]])
         facts["labelled"] = facts.pop(ANSWER[self.kind]).notna()
         return pd.concat([facts.astype({"date": "str"}), values], axis=1)
 
@@ -130,7 +136,7 @@ class _Watch:
         if count < MIN_COUNT:
             yield Signal("inputs", None, self.limits.shift, _tell_few(count))
             return
-        people = pd.factorize(pd.concat([reference["person"], recent["person"]]))[0]
+        people = pd.factorize(pd.concat([reference["like"], recent["like"]]))[0]
         before, after = reference.iloc[:, 5:], recent.iloc[:, 5:]
         shifts = compute_shifts(before, after, (people[: len(before)], people[len(before) :]))
         if len(shifts):

@@ -4,10 +4,10 @@ from collections import Counter
 from datetime import date
 from typing import Any
 
-from postureops.operations.inbox import list_refusals
 from postureops.workspace import versions
 from postureops.workspace.champions import list_models
 from postureops.workspace.home import Workspace
+from postureops.workspace.inbox import list_refusals
 from postureops.workspace.runs import list_runs
 
 

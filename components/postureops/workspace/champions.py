@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from postureops.errors import UnknownError
+from postureops.errors import IntegrityError, UnknownError
 from postureops.vocabulary import Kind
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
@@ -68,6 +68,25 @@ def hash_folder(folder: Path) -> str:
         if path.parent.name != "__pycache__"
     )
     return hashlib.sha256("".join(lines).encode()).hexdigest()
+
+
+def check_folder(space: Workspace, version: Entry) -> Path:
+    folder = get_folder(space, version["sha256"])
+    if hash_folder(folder) != version["sha256"]:
+        raise IntegrityError(
+            f"{version['model']} model {version['version']} in {folder} is missing or altered, "
+            f"so it is not served; MLflow's run {version['run_id']} holds a copy"
+        )
+    return folder
+
+
+def mirror_aliases(space: Workspace) -> list[str]:
+    """Finish any promotion that MLflow has not mirrored, and report aliases moved by hand."""
+    if not space.ledger.latest("promotion"):
+        return []
+    from postureops.workspace.registry import Registry
+
+    return Registry(space).mirror()
 
 
 def list_models(space: Workspace, at: str | None = None) -> list[dict[str, Any]]:

@@ -9,8 +9,6 @@ from postureops.workspace import champions
 from postureops.workspace.actors import ENGINEER, MAX_NOTE, Actor, check_text
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
-from postureops.workspace.registry import Registry
-from postureops.workspace.serving import load_model
 
 ROLLED_BACK = "rolled back"
 
@@ -28,7 +26,7 @@ def promote(space: Workspace, model: Entry, actor: Actor, reason: str) -> None:
             raise ConflictError(f"{model.key} is the champion already")
         action = "approved" if model["passed"] else "promoted past the gate"
         entries += _crown(space, model, actor, action)
-    Registry(space).mirror()
+    champions.mirror_aliases(space)
 
 
 def roll_back(space: Workspace, kind: Kind, actor: Actor, reason: str) -> int:
@@ -44,7 +42,7 @@ def roll_back(space: Workspace, kind: Kind, actor: Actor, reason: str) -> int:
         entries += _crown(
             space, champions.find_model(space, f"{kind}/{line[-2]}"), actor, ROLLED_BACK
         )
-    Registry(space).mirror()
+    champions.mirror_aliases(space)
     return line[-2]
 
 
@@ -73,6 +71,6 @@ def _recording(space: Workspace, actor: Actor, reason: str) -> Iterator[list[Ent
 def _crown(space: Workspace, model: Entry, actor: Actor, action: str) -> list[Entry]:
     if model.key in champions.list_tainted(space):
         raise ConflictError(f"{model.key} learnt from somebody who was erased; retrain instead")
-    load_model(space, model)
+    champions.check_folder(space, model)
     facts = actor.signature | {"version": model["version"], "action": action}
     return [Entry("promotion", model["model"], "recorded", facts), model.become("promoted")]

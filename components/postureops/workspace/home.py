@@ -17,7 +17,7 @@ from postureops.workspace.settings import TEMPLATE, read_settings, write_setting
 SETTINGS = "postureops.toml"
 PRIVATE = ".postureops"
 
-_DVC_CONFIG = f"""\
+DVC_CONFIG = f"""\
 [core]
     no_scm = true
     analytics = false
@@ -60,11 +60,9 @@ class Workspace:
                 raise InputError(
                     f"{root} is a file, or has a data folder of its own; choose another"
                 )
-            if (root / ".dvc/config").exists() and (
-                root / ".dvc/config"
-            ).read_text() != _DVC_CONFIG:
+            if (root / ".dvc/config").exists() and (root / ".dvc/config").read_text() != DVC_CONFIG:
                 raise InputError(f"{root} is a DVC project already; choose a folder inside it")
-            write_atomically(root / ".dvc/config", _DVC_CONFIG.encode())
+            write_atomically(root / ".dvc/config", DVC_CONFIG.encode())
             (root / "inbox").mkdir(exist_ok=True)
             (root / "reports").mkdir(exist_ok=True)
             with (root / ".gitignore").open("a") as file:
@@ -136,7 +134,9 @@ class Workspace:
             if local.exists():
                 own = Ledger(to_sqlite_url(local))
                 own.copy_to(self.ledger)
-                if self.ledger.find_link(own.get_head()[1]):
+                if not own.get_head()[0]:  # made while the setting was cleared by mistake
+                    local.unlink()
+                elif self.ledger.find_link(own.get_head()[1]):
                     local.rename(local.with_name("ledger.moved"))
 
     def _check_identity(self) -> None:
@@ -144,9 +144,13 @@ class Workspace:
         marker = self.private / "id"
         if not self.ledger.latest("workspace"):
             if (self.root / "data.dvc").exists():
-                raise IntegrityError(
-                    f"{self.root} has data, but its ledger is empty; restore the ledger"
-                )
+                advice = "restore the ledger"
+                if (self.private / "ledger.moved").exists():
+                    advice = (
+                        "name its server again, and to leave that, `backup` "
+                        "and `restore --standalone`"
+                    )
+                raise IntegrityError(f"{self.root} has data, but its ledger is empty; {advice}")
             with self.ledger.writing() as transaction:
                 if transaction.head == 0:
                     transaction.add(Entry("workspace", secrets.token_hex(4), "empty", {}))

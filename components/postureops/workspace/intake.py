@@ -13,7 +13,7 @@ from postureops.readers.files import read_file
 from postureops.readers.reading import Reading
 from postureops.tables import find_indicators
 from postureops.validation.suite import find_faults
-from postureops.vocabulary import Table
+from postureops.vocabulary import KINDS, Table
 from postureops.workspace import quarantine
 from postureops.workspace.admission import admit
 from postureops.workspace.change import Change, changing, sweep_quarantine
@@ -175,14 +175,17 @@ class Intake:
     def _survey(self, table: Table, rows: pd.DataFrame) -> dict[str, Any]:
         """A file's numeric columns, the indicators that it offers, and its raters' agreement."""
         if table == "keypoints":
-            filmed = len(
-                select_for(
-                    rows.filter(["id", "step", "time", "exercise", "label"]),
-                    "quality",
-                    self.settings.build_profiles(),
-                )
+            facts, profiles = (
+                rows.reindex(columns=["id", "step", "time", "exercise", "label"]),
+                self.settings.build_profiles(),
             )
-            return {"columns": [], "indicators": [MEASURED] * bool(filmed), "agreement": None}
+            models = [kind for kind in KINDS if len(select_for(facts, kind, profiles))]
+            return {
+                "columns": [],
+                "indicators": [MEASURED] * ("quality" in models),
+                "agreement": None,
+                "models": models,
+            }
         columns = get_measured(rows.dropna(axis=1, how="all"))
         offered = find_indicators(rows.filter(["score", *columns]))
         return {"columns": columns, "indicators": offered, "agreement": compare_raters(rows)}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from postureops import progress
 from postureops.errors import IntegrityError
-from postureops.workspace import champions, serving
+from postureops.workspace import champions
 from postureops.workspace.home import PRIVATE, Workspace
 from postureops.workspace.ledger import Entry
 from postureops.workspace.pseudonyms import compute_id
@@ -69,7 +69,7 @@ def adopt_models(registry: "Registry") -> None:
 
 def _adopt(registry: "Registry", model: Entry) -> None:
     space, kind, client = registry.space, model["model"], registry.client
-    serving.load_model(space, model)
+    folder = champions.check_folder(space, model)
     known = {
         int(found.version): found.run_id
         for found in client.search_model_versions(f"name = '{model['name']}'")
@@ -89,7 +89,6 @@ def _adopt(registry: "Registry", model: Entry) -> None:
             pd.DataFrame(),
             {"report.html": report.read_bytes()} if report.exists() else {},
         )
-        folder = champions.get_folder(space, model["sha256"])
         while (made := registry.register(kind, run_id, folder))[0] < model["version"]:
             client.delete_model_version(model["name"], str(made[0]))  # a number that was skipped
         if made[0] > model["version"]:

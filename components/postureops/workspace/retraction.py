@@ -24,7 +24,7 @@ def retract(space: Workspace, name: str) -> dict[str, Any]:
     Its results and queue items go too, and so do answers that were given on what it measured.
     """
     with changing(space) as change:
-        source = find_source(space, name)
+        source = find_source(space, name, "stored")
         others = [entry for entry in space.ledger.latest("source", "stored") if entry != source]
         removed, touched, judged = _remove_rows(change, others)
 

@@ -62,6 +62,22 @@ class ScorePlan:
         shown = {result.key for result in ledger.latest("result", *LIVE, keys=answered)}
         return {key.partition(":")[0]: answered[key] for key in answered.keys() - shown}
 
+    @cached_property
+    def disturbed(self) -> set[str]:
+        """The people whose earlier days a retraction or a merge has changed since the last run."""
+        last, people, pending = self.space.ledger.find("scoring", self.key), set[str](), set[str]()
+        for entry in (
+            self.space.ledger.history("file", "dataset", after=last.position) if last else ()
+        ):
+            if entry.kind == "dataset":
+                people, pending = (
+                    people | (pending if entry.state in ("retract", "merge") else set()),
+                    set(),
+                )
+            elif entry.person:
+                pending.add(entry.person)
+        return people
+
     @property
     def marker(self) -> Entry:
         """Records that a run with these inputs finished, so that a repeat has nothing to do."""

@@ -28,6 +28,7 @@ class Scoring:
         }
         self.recorder = Recorder(plan.space, plan.kind, context)
         self.results: dict[str, list[Entry]] = {}  # by assessment, still or take
+        self.shaken: set[str] = set()  # those to renew only if their earlier days have changed
 
     def run(self) -> dict[str, int]:
         """Returns how many results are new (`scored`) and how many items (`queued`)."""
@@ -40,7 +41,12 @@ class Scoring:
         else:
             clusters = [own for own in uses.cluster(files) if any(map(self._may_be_due, own))]
             batches = self.scorer.find_postures(clusters, self._find_due)
-        for findings in filter(None, batches):
+        for batch in filter(None, batches):
+            findings = [
+                f
+                for f in batch
+                if f.key not in self.shaken or f.inputs != self.results[f.key][0]["inputs"]
+            ]
             keys = {finding.key for finding in findings}
             earlier = (self.results.pop(id, ()) for id in {key.partition(":")[0] for key in keys})
             counts.update(
@@ -74,7 +80,7 @@ class Scoring:
 
     def _find_due(self, table: pd.DataFrame) -> pd.Series:
         """With dates, all rows in range. Otherwise rows with neither result nor label, rows that
-        were corrected since their result or waited for a model, and days after late data."""
+        were corrected since their result or waited for a model, and days after a change."""
         ids, source = table["id"], table["source"].groupby(table["id"]).transform("max")
         if days := self.plan.days:
             self._load_results(table[due := table["date"].between(*days)])
@@ -89,8 +95,11 @@ class Scoring:
         seen = ids.map({id: max(result["source"] for result in own) for id, own in results.items()})
         unlabelled = table[ANSWER[self.plan.kind]].isna().groupby(ids).transform("any")
         is_stale = seen.notna() & ((seen != source) | ids.isin(waited))
-        is_late = unlabelled & (before > ids.map(self._list_horizons(results)))
-        return open_to_doubt & ((unlabelled & seen.isna()) | is_stale | is_late | unpublished)
+        is_due = (unlabelled & seen.isna()) | is_stale | unpublished
+        is_shaken = before > ids.map(self._list_horizons(results))
+        is_shaken |= table["person"].isin(self.plan.disturbed) & (self.plan.kind == "quality")
+        self.shaken = set(ids[is_shaken & unlabelled & seen.notna() & ~is_due])
+        return open_to_doubt & (is_due | ids.isin(self.shaken))
 
     def _find_latest_before(self, table: pd.DataFrame) -> pd.Series:
         """The latest file among each assessment's earlier days, which its estimate reads."""

@@ -3,9 +3,8 @@
 import shutil
 
 from postureops.bayes.model import Model
-from postureops.errors import IntegrityError
 from postureops.models import load
-from postureops.workspace.champions import get_folder, hash_folder
+from postureops.workspace.champions import check_folder, get_folder, hash_folder
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 
@@ -25,10 +24,4 @@ def keep_model(space: Workspace, model: Model) -> str:
 
 
 def load_model(space: Workspace, version: Entry) -> Model:
-    folder = get_folder(space, version["sha256"])
-    if hash_folder(folder) != version["sha256"]:
-        raise IntegrityError(
-            f"{version['model']} model {version['version']} in {folder} is missing or altered, "
-            f"so it is not served; MLflow's run {version['run_id']} holds a copy"
-        )
-    return load(folder)
+    return load(check_folder(space, version))

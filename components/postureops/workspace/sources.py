@@ -40,8 +40,8 @@ def hash_input(path: Path) -> str:
 class Known:
     """What need not be read again.
 
-    Another sheet or track of a file must, and so must a sheet that named unknown recordings, once
-    more have come.
+    Another sheet or track of a file must; so must a file that was changed and changed back, and a
+    sheet that named unknown recordings, once more have come.
     """
 
     def __init__(self, space: Workspace) -> None:
@@ -49,6 +49,13 @@ class Known:
         stored = [entry for entry in sources if entry.state == "stored"]
         filmed = max((int(e.key) for e in stored if e["table"] == "keypoints"), default=0)
         self.retracted = {h for e in sources if e.state == "retracted" for h in list_hashes(e)}
+        self.space, self.last = (
+            space,
+            {e["path"]: e for e in sorted(stored, key=lambda e: int(e.key))},
+        )
+        self.numbers = {
+            h: int(e.key) for e in sorted(stored, key=lambda e: int(e.key)) for h in list_hashes(e)
+        }
         self.parts: dict[str, list[set[str]]] = defaultdict(list)
         for entry in stored:
             if not (entry["unmatched"] and entry["sources_then"] < filmed):
@@ -56,7 +63,16 @@ class Known:
                     self.parts[sha256].append(_list_parts(entry["options"]))
 
     def __contains__(self, offer: Offer) -> bool:
-        wanted = _list_parts(asdict(offer.options))
+        wanted, last = (
+            _list_parts(asdict(offer.options)),
+            self.last.get(to_stored_path(self.space, offer.path)),
+        )
+        if (
+            last
+            and int(last.key) > self.numbers.get(offer.sha256, int(last.key))
+            and offer.sha256 not in list_hashes(last)
+        ):
+            return False
         return any(not wanted or not parts or parts & wanted for parts in self.parts[offer.sha256])
 
 
@@ -117,9 +133,9 @@ def list_quarantine(space: Workspace) -> list[dict[str, Any]]:
     return [{"source": n, "file": files[n], "row": row, "cause": cause} for n, row, cause in rows]
 
 
-def find_source(space: Workspace, name: str) -> Entry:
+def find_source(space: Workspace, name: str, *states: str) -> Entry:
     """By its number, its path or its file name."""
-    stored = space.ledger.latest("source", "stored")
+    stored = space.ledger.latest("source", *states)
     path = to_stored_path(space, Path(name))
     found = (
         [entry for entry in stored if entry.key == name]

@@ -131,13 +131,14 @@ def forget(
 
 def _ask_first(space: "Workspace", name: str) -> None:
     from postureops.audit.footprint import Footprint
+    from postureops.audit.papers import Papers
 
-    found = Footprint(space, name)
+    papers = Papers(found := Footprint(space, name))
     lines = [
         f"This erases {found.person['name']} for good: {count(len(found.files), 'stored file')}, "
         "with their results, answers and clips.",
-        *_cut([f"It deletes {path}" for path in found.doomed]),
-        *_cut([f"It takes their rows out of {path}" for path in found.rewritten]),
+        *_cut([f"It deletes {path}" for path in papers.doomed]),
+        *_cut([f"It takes their rows and name out of {path}" for path in papers.rewritten]),
     ]
     print(printable("\n".join(lines)), "Type `yes` to go on: ", sep="\n", end="", flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):

@@ -26,10 +26,9 @@ def list_models(
 ) -> Reply:
     """Every registered version, with its error on the sealed people."""
     from postureops.workspace import champions
-    from postureops_flows.jobs import check_aliases
 
     space = open_workspace()
-    for warning in [] if at else check_aliases(space):
+    for warning in [] if at else champions.mirror_aliases(space):
         typer.echo(warning, err=True)
     found = champions.list_models(space, at and _parse_moment(at, space.now))
     rows = [

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 
 from postureops.operations.status import get_status
 from postureops.vocabulary import Kind
-from postureops.workspace import champions
+from postureops.workspace import champions, control
 from postureops_flows.errands import Errand
 from postureops_flows.web.pages import go_to, render
 from postureops_flows.web.visits import Engineer, Form
@@ -41,8 +41,6 @@ def act(
     action: Literal["promote", "rollback", "pause", "resume"],
     form: Form,
 ) -> Response:
-    from postureops.workspace import control
-
     space, signed = visit.space, (visit.account, form.get("reason", ""))
     if action == "promote":
         control.promote(

@@ -1,6 +1,7 @@
 """The inbox, which keeps a term's files: each is hashed once, and stays where its owner put it."""
 
 import json
+import os
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -35,10 +36,12 @@ class Inbox:
             else []
         )
         stamps = {path: self._stamp(path) for path in paths}
-        if any(time.time() - path.stat().st_ctime < _SETTLE_SECONDS for path in paths):
+        if any(time.time() - path.lstat().st_ctime < _SETTLE_SECONDS for path in paths):
             time.sleep(_SETTLE_SECONDS)
         offers, known = [], {}
-        for path in (path for path in paths if path.exists() and self._stamp(path) == stamps[path]):
+        for path in (
+            path for path in paths if os.path.lexists(path) and self._stamp(path) == stamps[path]
+        ):
             name = path.relative_to(self.folder).as_posix()
             note = self.known.get(name, {})
             known[name] = note = note if note.get("stamp") == stamps[path] else self._look_at(path)
@@ -67,7 +70,7 @@ class Inbox:
             return note | {"refusal": str(error)}
 
     def _stamp(self, path: Path) -> str:
-        facts = path.stat()
+        facts = path.stat() if path.exists() else path.lstat()
         return compute_id(facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, self.options)
 
 
