@@ -95,9 +95,13 @@ def list_runs(root, people):
         ("fit", "fit", "quality", table, "--out", root / "model"),
         ("predict", "predict", root / "model", table),
         ("study", "study", "quality-indicators", "--seeds", 1),
-        ("data retract", "data", "retract", "days.csv"),
     ):
         yield name, run(root, *words)
+    yield (
+        "ingest, all corrections",
+        ingest(root, "again.csv", make_days(people, DAYS, DAYS // 2, seed=2)),
+    )
+    yield "data retract", run(root, "data", "retract", "again.csv")
 
 
 def time_commands(folder):

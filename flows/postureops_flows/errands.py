@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import os
 import subprocess
 import sys
 import threading
@@ -18,6 +17,7 @@ from postureops.teaching.uploads import Upload, get_folder
 from postureops.workspace.home import Workspace
 from postureops_flows import jobs
 from postureops_flows.runtime import Orchestrator
+from postureops_flows.tuning import collect_seldom
 
 _BROKE = "It stopped before it was done. Nothing was lost, so try again, or tell your engineer."
 _PAUSE_SECONDS = 0.2
@@ -135,5 +135,5 @@ def _take(descriptor: int, how: int) -> bool:
 
 
 if __name__ == "__main__":
+    collect_seldom()
     main(*sys.argv[1:])
-    os._exit(0)  # the outcome is written, and unloading the libraries takes seconds

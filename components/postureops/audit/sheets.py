@@ -19,6 +19,7 @@ from postureops.readers.folders import read_head
 from postureops.readers.headers import name_columns
 from postureops.readers.sheets import Sheet, read_text, split_records
 from postureops.readers.spreadsheet import read_sheet
+from postureops.reports.spreadsheets import encode_csv
 from postureops.workspace.identify import to_stem
 
 _NAMING = ("person", "rater")
@@ -96,8 +97,7 @@ class Scrubber:
         csv.writer(
             content := io.StringIO(), delimiter=sheet.separator, lineterminator="\n"
         ).writerows(kept)
-        text = content.getvalue()
-        return None if kept == records else text.encode("utf-8" if text.isascii() else "utf-8-sig")
+        return None if kept == records else encode_csv(content.getvalue())
 
     def _scrub_parquet(self, path: Path) -> bytes | None:
         table, (rows, _) = (

@@ -25,14 +25,13 @@ def to_csv(columns: Sequence[str], rows: Rows) -> str:
     return text.getvalue()
 
 
-def to_csv_bytes(columns: Sequence[str], rows: Rows) -> bytes:
+def encode_csv(text: str) -> bytes:
     """Excel needs a byte-order mark to read accents, so there is one where there are any."""
-    text = to_csv(columns, rows)
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Rows) -> None:
-    write_atomically(path, to_csv_bytes(columns, rows))
+    write_atomically(path, encode_csv(to_csv(columns, rows)))
 
 
 def to_xlsx(sheets: Mapping[str, tuple[Sequence[str], Rows]]) -> bytes:

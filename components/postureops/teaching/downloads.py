@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from postureops.reports.spreadsheets import to_csv_bytes, to_xlsx
+from postureops.reports.spreadsheets import encode_csv, to_csv, to_xlsx
 from postureops.teaching.gradebook import Gradebook
 from postureops.teaching.standing import list_blind, withhold
 from postureops.vocabulary import to_band
@@ -40,7 +40,7 @@ def export(book: Gradebook, actor: Actor, people: Mapping[str, str], format: For
         }
     facts = actor.signature | {"format": format, "people": list(people)}
     space.ledger.append(Entry("download", secrets.token_hex(8), "taken", facts))
-    return to_xlsx(sheets) if format == "all.xlsx" else to_csv_bytes(*sheets.popitem()[1])
+    return to_xlsx(sheets) if format == "all.xlsx" else encode_csv(to_csv(*sheets.popitem()[1]))
 
 
 def _list_scores(

@@ -1,6 +1,8 @@
 """How new rows relate to stored ones: new, a correction, or the same again."""
 
 from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from postureops.workspace.change import Change
 from postureops.workspace.rows import PROVENANCE, SEALING, SLOT, with_text_columns
 
 Runs = list[list[int]]
+_BATCH_ROWS = 50_000
 
 
 def find_earlier(change: Change, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
@@ -34,17 +37,22 @@ def find_earlier(change: Change, table: Table, rows: pd.DataFrame) -> pd.DataFra
 
 
 def _read_related(change: Change, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
-    """The stored rows with the same ids, one file at a time."""
+    """The stored rows with the same ids, a few files at a time."""
     people, anonymous = set(rows["person"].dropna()), rows["person"].isna().any()
     first, last = rows["date"].fillna("").min(), rows["date"].fillna("").max()
-    ids, parts = rows["id"].unique(), [rows[:0]]
-    for file in change.files.values():
-        theirs = file.person in people or (anonymous and not file.person)
-        overlaps = not file["days"] or (file["days"][0] <= last and first <= file["days"][1])
-        if file["table"] == table and theirs and overlaps:
-            stored = store.read_files(change.space, [file])
-            if len(stored := stored[stored["id"].isin(ids)]):
-                parts.append(with_text_columns(stored))
+    files = [
+        file
+        for file in change.files.values()
+        if file["table"] == table and (file.person in people or (anonymous and not file.person))
+        if not file["days"] or (file["days"][0] <= last and first <= file["days"][1])
+    ]
+    ids, parts = set(rows["id"].unique().tolist()), [rows[:0]]
+    batches = np.cumsum([file["rows"] for file in files]) // _BATCH_ROWS
+    for _, batch in groupby(zip(batches, files, strict=True), itemgetter(0)):
+        stored = store.read_files(change.space, (file for _, file in batch))
+        # Not `isin`, which would go through all the ids for each batch.
+        if len(stored := stored[[id in ids for id in stored["id"].tolist()]]):
+            parts.append(with_text_columns(stored))
     return pd.concat(parts).sort_values(PROVENANCE)
 
 
@@ -64,12 +72,14 @@ def from_runs(runs: Runs) -> set[int]:
 def close_items(change: Change, rows: pd.DataFrame) -> pd.DataFrame:
     """Labels that answer open review items close them, and take their origin."""
     answered = rows[rows.filter(["score", "label"]).notna().any(axis=1)]
-    places, origins = answered.groupby("id").indices, rows["origin"].copy()
+    places, origins = answered.groupby("id").indices, dict[int, str]()
     for item in change.space.ledger.latest("item", "open") if places else ():
-        covered = answered["step"].iloc[places.get(item.key.partition(":")[0], [])]
+        if (place := places.get(item.key.partition(":")[0])) is None:
+            continue
+        covered = answered["step"].iloc[place]
         if item["start_step"] is not None:
             covered = covered[covered.between(item["start_step"], item["end_step"])]
         if len(covered):
-            origins[covered.index] = origins[covered.index].fillna(item["origin"])
+            origins |= dict.fromkeys(covered.index, item["origin"])
             change.entries.append(item.become("answered"))
-    return rows.assign(origin=origins)
+    return rows.assign(origin=rows["origin"].fillna(pd.Series(origins, dtype="str")))

@@ -2,14 +2,13 @@
 
 import csv
 import hashlib
-import io
-from itertools import takewhile
+from bisect import bisect_left
 from pathlib import Path
 from typing import Any
 
 from postureops.errors import InputError
 from postureops.files import write_atomically
-from postureops.reports.spreadsheets import to_csv_bytes
+from postureops.reports.spreadsheets import encode_csv, to_csv
 from postureops.vocabulary import INDICATORS, Kind
 from postureops.workspace import review
 from postureops.workspace.home import Workspace
@@ -50,10 +49,8 @@ def export_results(
     )
     if not rows and not content:
         return None
-    kept = csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")) if first else ()
-    new = _to_bytes(
-        space, list_columns(kind), [*takewhile(lambda row: row["date"] < first, kept), *rows]
-    )
+    header, _, lines = _to_text(space, list_columns(kind), rows).partition("\n")
+    new = encode_csv(f"{_keep_before(content, first) if first else header}\n{lines}")
     if new != content or not last or "position" not in last.payload:
         facts = {
             "model": kind,
@@ -64,6 +61,14 @@ def export_results(
         space.ledger.append(Entry("export", stored, "written", facts))
         write_atomically(path, new)
     return stored
+
+
+def _keep_before(report: bytes, day: str) -> str:
+    """Its header and earlier days. No cell holds a line break, and the date is the third."""
+    lines = report.decode("utf-8-sig").removesuffix("\n").split("\n")
+    return "\n".join(
+        lines[: bisect_left(lines, day, 1, key=lambda line: next(csv.reader([line]))[2])]
+    )
 
 
 def _find_first_change(space: Workspace, kind: Kind, position: int) -> str:
@@ -120,11 +125,11 @@ def export_queue(space: Workspace, path: Path) -> int:
         "label",
     ]
     space.ledger.append(Entry("export", stored, "written", {}))
-    write_atomically(space.root / stored, _to_bytes(space, columns, items))
+    write_atomically(space.root / stored, encode_csv(_to_text(space, columns, items)))
     return len(items)
 
 
-def _to_bytes(space: Workspace, columns: list[str], rows: list[dict[str, Any]]) -> bytes:
+def _to_text(space: Workspace, columns: list[str], rows: list[dict[str, Any]]) -> str:
     if space.simulated:
         columns, rows = [*columns, "simulated"], [row | {"simulated": True} for row in rows]
-    return to_csv_bytes(columns, rows)
+    return to_csv(columns, rows)

@@ -214,10 +214,10 @@ class Retraining:
 
     def _predict(self, model: Model) -> pd.DataFrame:
         """Sealed people keep their own earlier scores as history."""
-        rows = self.data.rows
-        return model.predict(rows[self.data.sealed] if self.kind == "posture" else rows).loc[
-            self.truth.index
-        ]
+        rows, chosen = self.data.rows, self.data.sealed
+        if self.kind == "quality":
+            chosen = chosen | rows["person"].isin(rows["person"][chosen].dropna()).to_numpy()
+        return model.predict(rows[chosen]).loc[self.truth.index]
 
     def _log_evidence(self, number: int, metrics: dict[str, float]) -> str:
         """Log the figures, tables, plots and report, and return the report's path."""

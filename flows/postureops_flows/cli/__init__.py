@@ -23,6 +23,7 @@ from postureops_flows.cli import (
     users,
 )
 from postureops_flows.cli.frame import Group, state
+from postureops_flows.tuning import collect_seldom
 
 app = Group(add_completion=False, pretty_exceptions_enable=False)
 
@@ -77,4 +78,5 @@ app.add_typer(models.commands, name="models", help="Registered versions and cham
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    collect_seldom()
     app(prog_name="postureops")

@@ -5,8 +5,10 @@ import sys
 
 import uvicorn
 
+from postureops_flows.tuning import collect_seldom
 from postureops_flows.web.app import create_app
 
+collect_seldom()
 # Addresses hold one-time links, so there is no access log.
 config = uvicorn.Config(
     create_app(sys.argv[1]), log_level="warning", server_header=False, timeout_graceful_shutdown=2

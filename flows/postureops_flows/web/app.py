@@ -1,6 +1,5 @@
 """Putting the app together."""
 
-import gc
 import logging
 import threading
 from collections.abc import AsyncIterator
@@ -80,8 +79,6 @@ async def _following(app: FastAPI) -> AsyncIterator[None]:
             if stopped.wait(_FOLLOW_SECONDS):
                 return
 
-    # What it keeps has no cycles, and looking through it for any would stall a page now and then.
-    gc.set_threshold(50_000, 20, 100)
     threading.Thread(target=follow, daemon=True).start()
     yield
     stopped.set()
