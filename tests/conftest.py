@@ -56,7 +56,7 @@ def prefect_server(tmp_path_factory):
 def make_site(prefect_server, tmp_path_factory):
     from sites import Site
 
-    return lambda: Site(tmp_path_factory.mktemp("site"))
+    return lambda like=None: Site(tmp_path_factory.mktemp("site"), like)
 
 
 @pytest.fixture(scope="session")

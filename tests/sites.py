@@ -1,6 +1,7 @@
 """A workspace, driven through the command line in this process."""
 
 import json
+import shutil
 import socket
 import sys
 import time
@@ -47,9 +48,13 @@ def invoke(*words, status=0):
 
 
 class Site:
-    def __init__(self, folder):
+    def __init__(self, folder, like=None):
+        """A new workspace, or a copy of another site's."""
         self.folder, self.root = folder, folder / "my workspace"
-        invoke("init", self.root)
+        if like:
+            shutil.copytree(like.root, self.root)
+        else:
+            invoke("init", self.root)
 
     @property
     def space(self):

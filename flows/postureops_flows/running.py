@@ -19,7 +19,7 @@ from postureops.workspace.home import Workspace
 from postureops_flows.tasks import WithheldError, get_run_id
 
 _RUNNING = {"type": {"any_": ["RUNNING", "PENDING", "CANCELLING"]}}
-_UNLOCKED_START = timedelta(minutes=2)  # from a run's creation until it holds its lock
+_UNLOCKED_START = timedelta(minutes=30)  # from a run's creation until it holds its lock
 _SCRAP_SECONDS = 24 * 3600
 
 

@@ -1,5 +1,3 @@
-import shutil
-
 import pandas as pd
 import pytest
 
@@ -40,6 +38,4 @@ def audited_site(make_site):
 
 @pytest.fixture
 def site(make_site, audited_site):
-    site = make_site()
-    shutil.copytree(audited_site.root, site.root, dirs_exist_ok=True)
-    return site
+    return make_site(audited_site)

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from helpers import make_days, make_stills, make_take
+from postureops.workspace.upkeep import find_breaks
 
 NEW = "2026-01-30"  # the first of five days without scores
 
@@ -45,7 +46,7 @@ def test_daily_scores_are_published_or_queued_once(ready):
     assert (again["scored"], again["queued"]) == (0, 0)
     assert ready.results("quality", "--since", NEW).equals(out)
     assert ready.queue("quality") == queue
-    assert ready.space.ledger.find_breaks() == []
+    assert find_breaks(ready.space.ledger) == []
 
 
 def test_one_day_scores_as_it_does_among_all(ready, days):

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from helpers import make_days
@@ -24,6 +22,4 @@ def trained_site(make_site, term):
 
 @pytest.fixture
 def site(make_site, trained_site):
-    site = make_site()
-    shutil.copytree(trained_site.root, site.root, dirs_exist_ok=True)
-    return site
+    return make_site(trained_site)

@@ -73,12 +73,6 @@ def list_words(name, start):
     }[name]
 
 
-def copy(make_site, start):
-    site = make_site()
-    shutil.copytree(start.root, site.root, dirs_exist_ok=True)
-    return site
-
-
 def sum_up(site):
     """What must be the same however the workspace got here."""
     space, status = site.space, site.run("status")
@@ -94,14 +88,14 @@ def sum_up(site):
 
 @pytest.mark.parametrize("name", KILLS)
 def test_sigkill_at_seeded_points(name, killer, start, make_site):
-    words, calm = list_words(name, start), copy(make_site, start)
+    words, calm = list_words(name, start), make_site(start)
     status, writes = killer(calm, 0, words)
     assert status == 0
     expected, draw = sum_up(calm), random.Random(name)
-    assert expected != sum_up(copy(make_site, start))
+    assert expected != sum_up(make_site(start))
     for part in range(KILLS[name]):  # one in each stretch of its writes
         site, point = (
-            copy(make_site, start),
+            make_site(start),
             1 + int(0.98 * writes * (part + draw.random()) / KILLS[name]),
         )
         assert killer(site, point, words)[0] == -signal.SIGKILL
@@ -111,7 +105,7 @@ def test_sigkill_at_seeded_points(name, killer, start, make_site):
 
 
 def test_the_next_run_ends_a_killed_one_in_prefect(killer, start, make_site):
-    site = copy(make_site, start)
+    site = make_site(start)
     assert killer(site, 25, list_words("ingest", start))[0] == -signal.SIGKILL
     run = site.run("status")["runs"]["ingest"]
     with get_client(sync_client=True) as client:
@@ -124,7 +118,7 @@ def test_the_next_run_ends_a_killed_one_in_prefect(killer, start, make_site):
 
 
 def test_commands_at_once(start, make_site):
-    calm, site = copy(make_site, start), copy(make_site, start)
+    calm, site = make_site(start), make_site(start)
     every = [list_words(name, start) for name in ("ingest", "score", "decide")]
     running = [
         subprocess.Popen([COMMAND, "-w", site.root, *map(str, words)])
@@ -150,7 +144,7 @@ def test_a_full_disk(start, make_site, tmp_path):
     ).returncode:
         pytest.skip("mounting a small disk needs root on Linux")
     try:
-        calm, site = copy(make_site, start), make_site()
+        calm, site = make_site(start), make_site()
         site.root = shutil.copytree(start.root, tmp_path / "workspace")
         for name, spare in (
             ("ingest", 60_000),

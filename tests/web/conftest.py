@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from helpers import make_days
@@ -20,6 +18,4 @@ def scored_site(make_site):
 
 @pytest.fixture
 def site(make_site, scored_site):
-    site = make_site()
-    shutil.copytree(scored_site.root, site.root, dirs_exist_ok=True)
-    return site
+    return make_site(scored_site)

@@ -7,6 +7,7 @@ import pytest
 from postureops import InputError
 from postureops.workspace.chain import ERASABLE
 from postureops.workspace.ledger import Entry, Ledger
+from postureops.workspace.upkeep import find_breaks
 
 BLANK = f"UPDATE ledger_entries SET {'=NULL, '.join(ERASABLE)}=NULL WHERE position=2"
 
@@ -31,7 +32,7 @@ def test_the_latest_entry_of_a_key_is_its_state(ledger):
     assert [entry.key for entry in ledger.latest("item", "open")] == ["b"]
     assert [entry.key for entry in ledger.latest("item", "open", until=2)] == ["a", "b"]
     assert [entry["n"] for entry in ledger.latest("item", days=("2026-01-01", "2026-01-01"))] == [3]
-    assert ledger.find_breaks() == []
+    assert find_breaks(ledger) == []
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,7 @@ def test_the_latest_entry_of_a_key_is_its_state(ledger):
 )
 def test_tampering_is_named(ledger, statement, found):
     execute(ledger, statement)
-    (problem,) = ledger.find_breaks()
+    (problem,) = find_breaks(ledger)
     assert found in problem
 
 
@@ -56,7 +57,7 @@ def test_an_erased_entry_leaves_the_chain_whole(ledger):
     execute(ledger, BLANK)
     assert ledger.get_head() == head
     ledger.append(Entry("erasure", "1", "done", {"positions": [2]}))
-    assert ledger.find_breaks() == []
+    assert find_breaks(ledger) == []
     assert ledger.latest("item", "open") == []
     assert ledger.count("item", "open") == 2
 
@@ -81,7 +82,7 @@ def test_writers_take_turns(ledger):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(count_up, range(20)))
     assert ledger.find("item", "a")["n"] == 23
-    assert ledger.find_breaks() == []
+    assert find_breaks(ledger) == []
 
 
 def test_a_newer_ledger_is_refused(ledger):

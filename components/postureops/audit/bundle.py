@@ -12,7 +12,7 @@ from postureops.audit.verify import verify
 from postureops.errors import InputError
 from postureops.files import replacing
 from postureops.reports.page import Section, render_page
-from postureops.workspace import chain
+from postureops.workspace import chain, upkeep
 from postureops.workspace.cards import make_card
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
@@ -116,7 +116,10 @@ def _list_files(space: Workspace, checked: dict[str, Any]) -> Iterator[tuple[str
         "verification.json",
         [json.dumps(checked, indent=1).replace(str(space.root), ".").encode()],
     )
-    yield "ledger.jsonl", map(_to_line, space.ledger.read_rows(checked["checked"]["entries"]))
+    yield (
+        "ledger.jsonl",
+        map(_to_line, upkeep.read_rows(space.ledger, checked["checked"]["entries"])),
+    )
 
 
 def _to_line(row: Any) -> bytes:

@@ -21,7 +21,7 @@ from postureops.audit.papers import Papers
 from postureops.errors import PostureopsError
 from postureops.files import write_atomically
 from postureops.teaching.uploads import get_folder
-from postureops.workspace import champions, dvc_repo, runs, store, versions
+from postureops.workspace import champions, dvc_repo, runs, store, upkeep, versions
 from postureops.workspace.actors import Actor
 from postureops.workspace.cards import write_card
 from postureops.workspace.change import changing, sweep_quarantine
@@ -85,7 +85,7 @@ def finish_erasures(space: Workspace) -> int:
         refresh_reports(space, afresh=True)
         for key in {key for erasure in begun for key in erasure["learnt"]}:
             write_card(space, champions.find_model(space, key))
-        space.ledger.compact()
+        upkeep.compact(space.ledger)
         try:
             dvc_repo.delete_remotely(space, gone)
         except PostureopsError as error:

@@ -11,7 +11,7 @@ from typing import Any
 from postureops import progress
 from postureops.audit.recompute import Recomputation
 from postureops.errors import InputError, PostureopsError
-from postureops.workspace import champions, store, versions
+from postureops.workspace import champions, store, upkeep, versions
 from postureops.workspace.change import list_data
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
@@ -56,8 +56,8 @@ class _Audit:
 
     def check_ledger(self, head: str | None) -> Iterator[str]:
         ledger = self.space.ledger
-        yield from ledger.find_breaks()
-        if head and (position := ledger.find_link(head)):
+        yield from upkeep.find_breaks(ledger)
+        if head and (position := upkeep.find_link(ledger, head)):
             self.notes.append(f"The head that you gave is entry {position:,}'s.")
         elif head:
             yield f"no ledger entry has the head {head}: the ledger was rewritten or cut short"

@@ -13,7 +13,7 @@ from typing import Any
 from postureops import progress
 from postureops.errors import InputError
 from postureops.files import replacing, write_atomically
-from postureops.workspace import remote
+from postureops.workspace import remote, upkeep
 from postureops.workspace.change import changing
 from postureops.workspace.home import DVC_CONFIG, PRIVATE, SETTINGS, Workspace, to_sqlite_url
 from postureops.workspace.ledger import Entry, Ledger
@@ -37,7 +37,7 @@ def back_up(space: Workspace, path: Path) -> dict[str, Any]:
     ):
         partial.touch(0o600)
         copy = Ledger(to_sqlite_url(Path(scratch, "ledger.db")))
-        space.ledger.copy_to(copy)
+        upkeep.copy_ledger(space.ledger, copy)
         members = {f"{PRIVATE}/ledger.db": Path(scratch, "ledger.db")}
         for name in (name for name in _DATABASES if (space.private / name).exists()):
             members[f"{PRIVATE}/{name}"] = snapshot = Path(scratch, Path(name).name)

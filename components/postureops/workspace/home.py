@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from postureops import progress
 from postureops.errors import InputError, IntegrityError
 from postureops.files import write_atomically
+from postureops.workspace import upkeep
 from postureops.workspace.ledger import Entry, Ledger
 from postureops.workspace.settings import TEMPLATE, read_settings, write_setting
 
@@ -133,10 +134,10 @@ class Workspace:
         with self.locked("ledger"):
             if local.exists():
                 own = Ledger(to_sqlite_url(local))
-                own.copy_to(self.ledger)
+                upkeep.copy_ledger(own, self.ledger)
                 if not own.get_head()[0]:  # made while the setting was cleared by mistake
                     local.unlink()
-                elif self.ledger.find_link(own.get_head()[1]):
+                elif upkeep.find_link(self.ledger, own.get_head()[1]):
                     local.rename(local.with_name("ledger.moved"))
 
     def _check_identity(self) -> None:

@@ -4,12 +4,12 @@ Nothing is updated. The present state of anything is the latest entry of its kin
 """
 
 import json
+import re
 import secrets
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ import sqlalchemy as sa
 from postureops.errors import InputError, UnavailableError
 from postureops.formats import VERSIONS, check_format
 from postureops.workspace import chain
-from postureops.workspace.chain import CREDENTIALS, ENTRIES, HEAD
+from postureops.workspace.chain import ENTRIES, HEAD
 
 Days = tuple[str, str]
 
@@ -137,7 +137,7 @@ class Ledger:
         if people is not None:
             where.append(ENTRIES.c.person.in_(people))
         if prefix:
-            where.append(self._starts_with(prefix))
+            where.append(_starts_with(prefix))
         where.append(~sa.exists().where(*newer))
         if keys is None:
             return self._select(*where)
@@ -188,60 +188,6 @@ class Ledger:
             position, link = connection.execute(sa.select(HEAD)).one()
         return position, link
 
-    def read_rows(self, until: int) -> Iterator[sa.RowMapping]:
-        """As they are stored, erased ones too; in stretches, so that writers need not wait."""
-        for first in range(0, until, _KEYS_PER_QUERY):
-            within = ENTRIES.c.position.between(first + 1, min(first + _KEYS_PER_QUERY, until))
-            with self.engine.connect() as connection:
-                rows = (
-                    connection.execute(
-                        sa.select(ENTRIES).where(within).order_by(ENTRIES.c.position)
-                    )
-                    .mappings()
-                    .all()
-                )
-            yield from rows
-
-    def find_breaks(self) -> list[str]:
-        with self.engine.connect() as connection:  # both at once, since others may be appending
-            last = sa.select(sa.func.max(ENTRIES.c.position)).scalar_subquery()
-            position, link, end = connection.execute(sa.select(HEAD, last)).one()
-        return list(chain.find_breaks(self.read_rows(end or 0), (position, link)))
-
-    def find_link(self, start: str) -> int | None:
-        with self.engine.connect() as connection:
-            query = sa.select(ENTRIES.c.position).where(ENTRIES.c.link.startswith(start))
-            return next(iter(connection.scalars(query)), None)
-
-    def copy_to(self, other: "Ledger") -> None:
-        """Into an empty ledger, with the credentials, all or nothing."""
-        position, link = self.get_head()
-        with other.writing() as transaction, self.engine.connect() as connection:
-            if transaction.head:
-                return
-            rows = self.read_rows(position)
-            while part := list(map(dict, islice(rows, _KEYS_PER_QUERY))):
-                transaction.connection.execute(sa.insert(ENTRIES), part)
-            for row in connection.execute(sa.select(CREDENTIALS)).all():
-                transaction.connection.execute(sa.insert(CREDENTIALS).values(tuple(row)))
-            transaction.connection.execute(sa.update(HEAD).values(position=position, link=link))
-
-    def compact(self) -> None:
-        """Rewrite the database, so that no free page or statistic keeps what was erased."""
-        is_sqlite = self.engine.dialect.name == "sqlite"
-        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            connection.exec_driver_sql(
-                "VACUUM" if is_sqlite else "VACUUM FULL ANALYZE ledger_entries"
-            )
-
-    def _starts_with(self, prefix: str) -> sa.ColumnElement[bool]:
-        """The range is for the index. It holds in any collation, since ids are alphanumeric."""
-        test, stem = (
-            ENTRIES.c.key.startswith(prefix, autoescape=True),
-            prefix.rstrip(":/").split(":")[0],
-        )
-        return sa.and_(test, ENTRIES.c.key.between(stem, f"{stem}z")) if len(stem) > 1 else test
-
     def _select(self, *where: sa.ColumnElement[bool]) -> list[Entry]:
         names = ("kind", "key", "state", "payload", "person", "day", "position", "at", "format")
         query = sa.select(*(ENTRIES.c[name] for name in names)).where(
@@ -270,6 +216,12 @@ class Ledger:
                 )
             if found < chain.REVISION:
                 _upgrade(connection)
+
+
+def _starts_with(prefix: str) -> sa.ColumnElement[bool]:
+    """The range is for the index. It holds in any collation, since ids are alphanumeric."""
+    test, stem = ENTRIES.c.key.startswith(prefix, autoescape=True), re.split("[:/]", prefix)[0]
+    return sa.and_(test, ENTRIES.c.key.between(stem, f"{stem}z")) if len(stem) > 1 else test
 
 
 def _explain(context: sa.engine.ExceptionContext) -> None:
