@@ -39,7 +39,7 @@ def visit(root, address, *scope):
 
     web.post(link, data={"csrf": find(r'content="(\w{64})"', link), "password": token})
     start, person = time.perf_counter(), find(r'href="(/people/[\w-]+)"', "/groups")
-    print(f"an instructor with {' '.join(scope)}; first page {time.perf_counter() - start:.1f} s")
+    print(f"an account with {' '.join(scope)}; first page {time.perf_counter() - start:.1f} s")
     form = {"csrf": find(r'content="(\w{64})"', "/queue"), "score": "70", "extra": "1"}
     pages = [web.get("/queue?extra=1")]
 
@@ -61,6 +61,9 @@ def visit(root, address, *scope):
         "/uploads",
     ):
         report(url.replace(person, "/people/ID"), lambda url=url: web.get(url))
+    result = find(r"/results/(r\d+)/", person)
+    for url in ("/system", "/audit", f"/trace?id={result}") if "engineer" in scope else ():
+        report(url.replace(result, "RESULT"), lambda url=url: web.get(url))
     web.headers["Authorization"] = f"Bearer {token}"
     report("API: the queue", lambda: web.get("/api/v1/queue"))
     rows = json.loads(make_days(20, DAYS, 0, seed=2).to_json(orient="records"))
@@ -88,7 +91,7 @@ def main(root, people):
     ) as up:
         try:
             address = up.stdout.readline().split()[1]
-            visit(root, address, "--all-groups")
+            visit(root, address, "--role", "instructor", "--role", "engineer")
             visit(root, address, "--group", "sim-group-01")
         finally:
             up.terminate()
