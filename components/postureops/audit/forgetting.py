@@ -68,9 +68,8 @@ def finish_erasures(space: Workspace) -> int:
     if not (begun := space.ledger.latest("erasure", "begun")):
         return 0
     with changing(space), progress.step("Clearing caches and remotes"):
-        gone = {md5 for erasure in begun for md5 in erasure["objects"]} - versions.list_objects(
-            space
-        )
+        gone = {md5 for erasure in begun for md5 in erasure["objects"]}
+        gone -= versions.list_objects(space)
         listings = {
             versions.hash_listing(listing): listing for _, listing in versions.build_listings(space)
         }
@@ -90,8 +89,8 @@ def finish_erasures(space: Workspace) -> int:
             dvc_repo.delete_remotely(space, gone)
         except PostureopsError as error:
             raise PostureopsError(
-                f"{error}. The rest is erased; run `postureops forget "
-                "--finish` when the remote answers"
+                f"{error}. The rest is erased; run "
+                "`postureops forget --finish` when the remote answers"
             ) from None
         finally:
             shutil.rmtree(space.private / "dvc", ignore_errors=True)  # it holds file names
@@ -130,9 +129,8 @@ def _clear_pictures(found: Footprint) -> None:
             if path.stem not in left:
                 path.unlink()
         for path in upload.glob("*.json"):
-            names = (
-                found.loose if path.stem == "upload" else found.sure
-            )  # its outcome is only words
+            # A job's outcome is only words, so a doubtful match costs nothing there.
+            names = found.loose if path.stem == "upload" else found.sure
             write_atomically(
                 path, json.dumps(names.redact_all(json.loads(path.read_bytes()))).encode()
             )

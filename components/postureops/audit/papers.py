@@ -29,38 +29,16 @@ class Papers:
             f for f in (self.inbox.folder, *get_folder(self.space).glob("*/files")) if f.is_dir()
         ]
         self.doomed: list[Path] = []
-        self.rewritten: dict[
-            Path, tuple[bytes, int | None]
-        ] = {}  # with its source, if it was ingested
+        self.rewritten: dict[Path, tuple[bytes, int | None]] = {}  # with its source, if any
         self.doubtful: list[Path] = []
-        by_hash = {h: n for n, source in found.sources.items() for h in list_hashes(source)}
+        self.numbers = {h: n for n, source in found.sources.items() for h in list_hashes(source)}
         for folder in self.folders:
             assigned = self._list_assigned(folder)
             for path in _list_paths(folder):
-                name, number = path.relative_to(folder).as_posix(), None
-                with suppress(InputError, OSError):
-                    number = by_hash.get(hash_input(path))
-                # Only where the ledger does not say whose a file is, does anything else.
-                people = (
-                    set()
-                    if number
-                    else assigned.get(compute_id(name)) or self._look_up(path, folder)
-                )
-                is_theirs = number in found.own or (not number and self._is_theirs(name, people))
-                self._judge(
-                    path,
-                    number,
-                    is_theirs,
-                    is_shared=number in found.shared or (len(people) > 1 and is_theirs),
-                )
-                if path not in self.doomed and found.loose.are_in_path(found.sure.redact(name)):
-                    self.doubtful += [] if path in self.rewritten and "/" not in name else [path]
-        if (
-            (manifest := self.inbox.options.manifest)
-            and Path(manifest) not in self.rewritten
-            and Path(manifest).is_file()
-        ):
-            self._judge(Path(manifest), None)
+                self._consider(path, folder, assigned)
+        manifest = Path(self.inbox.options.manifest or "")
+        if manifest.is_file() and manifest not in self.rewritten:
+            self._judge(manifest, None)
         for export in self.space.ledger.latest("export"):
             self._judge_export(export)
 
@@ -96,8 +74,20 @@ class Papers:
                         new.with_stem(f"{new.stem}-{path.stat().st_ino}") if new.exists() else new
                     )
 
-    def _is_theirs(self, name: str, people: set[str]) -> bool:
-        return any(map(self.found.sure.is_name, people)) if people else self.found.sure.are_in(name)
+    def _consider(self, path: Path, folder: Path, assigned: dict[str, set[str]]) -> None:
+        """The ledger says whose a file is; failing that, a grid or the inbox; last, its path."""
+        found, name, number = self.found, path.relative_to(folder).as_posix(), None
+        with suppress(InputError, OSError):
+            number = self.numbers.get(hash_input(path))
+        if number:
+            self._judge(path, number, number in found.own, number in found.shared)
+        else:
+            people = assigned.get(compute_id(name)) or self._look_up(path, folder)
+            is_theirs = any(map(found.sure.is_name, people)) if people else found.sure.are_in(name)
+            self._judge(path, None, is_theirs, is_theirs and len(people) > 1)
+        is_dealt_with = path in self.doomed or (path in self.rewritten and "/" not in name)
+        if not is_dealt_with and found.loose.are_in_path(found.sure.redact(name)):
+            self.doubtful.append(path)
 
     def _judge(
         self, path: Path, number: int | None, is_theirs: bool = False, is_shared: bool = False
