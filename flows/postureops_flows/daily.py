@@ -24,7 +24,7 @@ from postureops_flows import jobs
 from postureops_flows.running import running
 from postureops_flows.runtime import Orchestrator
 from postureops_flows.tasks import WithheldError, run_task
-from postureops_flows.words import count
+from postureops_flows.words import count, tell_drift
 
 
 @flow(name="daily", persist_result=False)
@@ -81,10 +81,7 @@ class _Day:
         had_drifted = {(e.key, e["version"]) for e in self.space.ledger.latest("drift", "drifted")}
         self.drift = watch_drift(self.space)
         for kind, found in self.drift.items():
-            yield (
-                words
-                := f"The {kind} model {'has drifted' if found['drifted'] else 'shows no drift'}."
-            )
+            yield (words := f"The {kind} model {tell_drift(found)}.")
             if found["drifted"] and (kind, found["version"]) not in had_drifted:
                 tell_engineers(self.space, f"the {kind} model has drifted", words)
 

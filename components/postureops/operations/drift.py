@@ -199,4 +199,4 @@ def _find_last_source(space: Workspace, version: Entry) -> int:
 
 
 def _tell_few(count: int) -> str:
-    return f"There are {count}, and it takes {MIN_COUNT} to tell."
+    return f"It takes {MIN_COUNT} cases to tell, and has {count}."

@@ -54,7 +54,11 @@ def _send(
 ) -> list[str]:
     """For each address that has not had it today: nothing if it went, or else the cause."""
     link, today, outcomes = space.settings.web.address + page, space.now.date().isoformat(), []
-    for channel in filter(lambda name: getattr(account, name), ("email", "webhook")):
+    addresses = {
+        "email": space.settings.messages.smtp and account.email,
+        "webhook": account.webhook,
+    }
+    for channel in filter(addresses.get, addresses):
         key = f"{account.key}/{channel}/{topic}"
         if space.ledger.latest("message", keys=[key], days=(today, today)):
             continue

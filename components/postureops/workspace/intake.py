@@ -13,7 +13,7 @@ from postureops.readers.files import read_file
 from postureops.readers.reading import Reading
 from postureops.tables import find_indicators
 from postureops.validation.suite import find_faults
-from postureops.vocabulary import KINDS, Table
+from postureops.vocabulary import INDICATORS, KINDS, Table
 from postureops.workspace import quarantine
 from postureops.workspace.admission import admit
 from postureops.workspace.change import Change, changing, sweep_quarantine
@@ -90,7 +90,12 @@ class Intake:
         return [
             {
                 "source": number,
-                "not_inputs": [c for c in facts["columns"] if c not in indicators],
+                "not_inputs": [c for c in facts["columns"] if c not in indicators]
+                + [MEASURED]
+                * (
+                    facts["indicators"] == [MEASURED]
+                    and not {MEASURED, *INDICATORS} & set(indicators)
+                ),
                 **facts,
             }
             for number, facts in sources.items()

@@ -65,14 +65,14 @@ format = {VERSIONS["settings"]}
 # preset = "default"      # or "paper"
 # abstention.review_share = 0.15
 
-# [profiles.squat]          # an exercise of your own
-# trunk_thigh = 45
-
 [services]
 # ledger = ""             # a SQLAlchemy URL; empty keeps each inside .postureops/
 # mlflow = ""             # an MLflow tracking URI
 # prefect = ""            # a Prefect API URL
 # dask = ""               # a Dask scheduler, as in tcp://host:8786
+
+# [profiles.squat]          # an exercise of your own
+# trunk_thigh = 45
 """
 # So that one workspace serves on several hosts, and secrets stay out of its file.
 _FROM_ENVIRONMENT = {

@@ -119,8 +119,9 @@ def forget(
     done = forgetting.forget(space, person, actor)
     return done, [
         f"Erasure {done['erasure']} is finished: {count(done['stored_files'], 'stored file')} and "
-        f"{count(done['entries'], 'ledger entry', 'ledger entries')} are gone. Of your own files, "
-        f"{done['deleted']:,} were deleted and {done['rewritten']:,} rewritten.",
+        f"{count(done['entries'], 'ledger entry', 'ledger entries')} are gone.",
+        *_cut([f"Deleted {path}" for path in done["deleted"]]),
+        *_cut([f"Rewrote {path}" for path in done["rewritten"]]),
         f"Models that learnt from them: {', '.join(done['models']) or 'none'}.",
         *(f"{key} is served until `postureops retrain` replaces it." for key in done["champions"]),
         "\nWhat it did not reach:",

@@ -58,7 +58,9 @@ def tell_ingest(done: dict[str, Any]) -> Iterator[str]:
         yield f"{file['name']} ({kind}): {', '.join(counts)}."
         if file["ignored"]:
             yield f"  Columns left out: {describe(file['ignored'])}."
-        if file["not_inputs"]:
+        if file["not_inputs"] == ["measured"]:
+            yield '  The quality model reads nothing of it; add "measured" to quality.indicators.'
+        elif file["not_inputs"]:
             yield f"  Stored, but not among quality.indicators: {describe(file['not_inputs'])}."
         if found := file["agreement"]:
             yield f"  {tell_agreement(found)}"

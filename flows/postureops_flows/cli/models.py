@@ -51,7 +51,10 @@ def list_models(
         "at",
     ]
     notes = [f"\nMLflow's tracking URI: {space.tracking_uri}"] * bool(found)
-    return found, [Rows(rows, columns), *notes]
+    return found, [
+        Rows(rows, columns, "There was no model by then." if at else "There is no model yet."),
+        *notes,
+    ]
 
 
 @commands.add("history")

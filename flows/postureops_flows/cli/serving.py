@@ -10,8 +10,9 @@ from typing import Annotated
 import typer
 
 from postureops.errors import InputError, IntegrityError, PostureopsError
+from postureops_flows.cli.display import show
 from postureops_flows.cli.frame import Group, Reply, open_workspace
-from postureops_flows.words import count
+from postureops_flows.words import count, tell_drift
 
 commands = Group()
 
@@ -25,11 +26,13 @@ def up(
 ) -> Iterator[Reply]:
     """Start the web app, Prefect, MLflow and the daily schedule on this machine, until Ctrl-C."""
     from postureops.access.accounts import list_accounts
+    from postureops.workspace.runs import has_missed_a_day
     from postureops_flows.services import PARTS, Services
 
     if unknown := set(only or ()) - set(PARTS):
         raise InputError(f"--only takes {', '.join(PARTS)}, not {min(unknown)!r}")
     space = open_workspace()
+    is_behind = has_missed_a_day(space)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), Services(space) as services:
         services.start([part for part in PARTS if part in (only or PARTS)])
@@ -37,6 +40,7 @@ def up(
         notes = {"prefect": f"  (its password is in {services.prefect.profile})"}
         lines = [f"{part:<9}{found[part]}{notes.get(part, '')}" for part in sorted(found)[::-1]]
         if "deployments" in (only or PARTS):
+            lines += ["The last daily run is still due, so it starts now."] * is_behind
             lines.append(
                 f"The daily run is at {space.settings.daily.at}, "
                 f"{space.settings.zone}. To retrain through Prefect:"
@@ -68,11 +72,18 @@ def notify() -> Reply:
 @commands.add("daily")
 def daily() -> Reply:
     """Do the daily run now: the inbox, scores, drift, any retrain, and messages."""
+    from postureops.workspace.runs import list_runs
     from postureops_flows.errands import run_daily
     from postureops_flows.runtime import Orchestrator
 
-    with Orchestrator(open_workspace()) as prefect:
-        lines = run_daily(prefect)
+    space = open_workspace()
+    try:
+        with Orchestrator(space) as prefect:
+            lines = run_daily(prefect)
+    except PostureopsError:  # the other steps have run, and what they did matters
+        last = list_runs(space).get("daily", {})
+        show(last["summary"][:-1] if last.get("state") == "failed" else [])
+        raise
     return {"summary": lines}, lines
 
 
@@ -84,9 +95,7 @@ def drift() -> Reply:
     found = watch_drift(open_workspace())
     lines = []
     for kind, model in found.items():
-        lines.append(
-            f"{kind}/{model['version']} {'has drifted' if model['drifted'] else 'shows no drift'}."
-        )
+        lines.append(f"{kind}/{model['version']} {tell_drift(model)}.")
         for one in model["signals"]:
             effect = (
                 ""

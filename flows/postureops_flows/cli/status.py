@@ -5,7 +5,7 @@ from typing import Any
 
 from postureops_flows.cli.display import describe
 from postureops_flows.cli.frame import Group, Reply, open_workspace
-from postureops_flows.words import count
+from postureops_flows.words import count, tell_drift
 
 commands = Group()
 
@@ -42,10 +42,7 @@ def _list_lines(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Queue", describe(found["queue"]) + age if found["queue"] else "empty"
     for kind, drift in found["drift"].items():
         raised = [s["words"] for s in drift["signals"] if (s["effect"] or 0) >= s["limit"]]
-        yield (
-            "Drift",
-            f"{kind}, {drift['at'][:10]}: {' '.join(raised) if drift['drifted'] else 'none'}",
-        )
+        yield "Drift", " ".join([f"{kind} {tell_drift(drift)}, on {drift['at'][:10]}.", *raised])
     for flow, run in found["runs"].items():
         cause = f": {run['summary'][-1]}" if run["state"] == "failed" else ""
         yield "Last run", f"{flow}, {run['at'][:16].replace('T', ' ')}, {run['state']}{cause}"

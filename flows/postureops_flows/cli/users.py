@@ -1,16 +1,19 @@
 """`postureops users`."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from postureops.errors import InputError
+from postureops.vocabulary import fold_term
 from postureops_flows.cli.display import Rows
 from postureops_flows.cli.frame import Group, Reply, open_workspace
 
 if TYPE_CHECKING:
     from postureops.access.accounts import Account
+    from postureops.workspace.home import Workspace
 
 commands = Group()
 
@@ -49,7 +52,8 @@ def add(
     facts.setdefault("groups", ())
     account = accounts.add_account(space, accounts.Account(name, **facts))
     credentials.revoke(space, account)  # whatever a removed account of that name had
-    return _tell_link(account, credentials.invite(space, account))
+    facts, lines = _tell_link(account, credentials.invite(space, account))
+    return facts, [*lines, *_list_doubts(space, account)]
 
 
 @commands.add("change")
@@ -65,8 +69,8 @@ def change(
     from postureops.access.accounts import change_account
 
     facts = _gather(roles, groups, all_groups, email, webhook)
-    account = change_account(open_workspace(), name, **facts)
-    return _describe(account), [f"{account.name} is changed."]
+    account = change_account(space := open_workspace(), name, **facts)
+    return _describe(account), [f"{account.name} is changed.", *_list_doubts(space, account)]
 
 
 @commands.add("list")
@@ -133,6 +137,17 @@ def _gather(
     return {name: value for name, value in facts.items() if value is not None} | (
         {"groups": None} if everyone else {}
     )
+
+
+def _list_doubts(space: "Workspace", account: "Account") -> Iterator[str]:
+    from postureops.workspace.groups import get_group
+
+    known = {fold_term(g): g for g in map(get_group, space.ledger.latest("person")) if g}
+    for group in account.groups or ():
+        if known and fold_term(group) not in known:
+            yield f"Nobody is in {group!r} yet; the groups are {', '.join(sorted(known.values()))}."
+    if account.email and not space.settings.messages.smtp:
+        yield "No email is sent until messages.smtp and messages.sender are set."
 
 
 def _describe(account: "Account") -> dict[str, Any]:

@@ -91,6 +91,8 @@ def _explain(request: Request, error: Exception) -> Response:
     elif isinstance(error, RequestValidationError):
         first = error.errors()[0]
         status, message = 422, f"{'.'.join(map(str, first['loc'][1:]))}: {first['msg']}"
+        if request.method != "GET" and "json" not in request.headers.get("content-type", ""):
+            message += "; send JSON, with Content-Type: application/json"
     elif isinstance(error, PostureopsError) and not isinstance(error, UnavailableError):
         status, message = _STATUSES.get(type(error), 500), str(error)
     else:
