@@ -54,9 +54,19 @@ def prefect_server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def make_site(prefect_server, tmp_path_factory):
+    from postureops.workspace.registry import Registry
     from sites import Site
 
-    return lambda like=None: Site(tmp_path_factory.mktemp("site"), like)
+    first = Site(tmp_path_factory.mktemp("site"))
+    Registry(first.space)
+
+    def make(like=None):
+        site = Site(tmp_path_factory.mktemp("site"), like)
+        if not like:  # making MLflow's empty database takes seconds
+            shutil.copy(first.root / ".postureops/mlflow.db", site.root / ".postureops")
+        return site
+
+    return make
 
 
 @pytest.fixture(scope="session")

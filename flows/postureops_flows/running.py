@@ -57,16 +57,21 @@ def _join_cluster(space: Workspace) -> AbstractContextManager[None]:
 
 
 def _note_failure(space: Workspace, flow: str, lines: list[str], error: Exception) -> None:
-    """Nobody watches a deployment's run, so engineers are told of it."""
+    """Nobody watches a deployment's run, so its error is kept, and engineers are told of it."""
     from postureops.teaching.messages import tell_engineers
 
-    cause = error.error if isinstance(error, WithheldError) else error
+    context, cause = (
+        FlowRunContext.get(),
+        error.error if isinstance(error, WithheldError) else error,
+    )
+    is_deployed = bool(context and context.flow_run and context.flow_run.deployment_id)
     told = str(cause) if isinstance(cause, PostureopsError | OSError) else repr(cause)
+    if not is_deployed and flow != "daily":
+        told = "The error went to whoever started it."
     with suppress(OSError):  # a full disk may be the cause
         runs.note_run(space, flow, get_run_id(), "failed", [*lines, told])
-    lines.append("It failed; `postureops status` and the System page say why.")
-    context = FlowRunContext.get()
-    if context and context.flow_run and context.flow_run.deployment_id:
+    lines.append("It failed; `postureops status` and the System page say more.")
+    if is_deployed:
         with suppress(PostureopsError):
             tell_engineers(space, f"the {flow} run failed", f"The {flow} run failed.")
 

@@ -4,6 +4,7 @@ import sys
 import pandas as pd
 import pytest
 
+import postureops
 from helpers import make_days, make_stills, name_people
 from postureops.workspace import serving
 from postureops.workspace.champions import get_champion
@@ -51,7 +52,7 @@ def test_a_run_logs_where_its_model_came_from(trained):
     assert run.info.status == "FINISHED"
     assert run.inputs.dataset_inputs[0].dataset.digest == run.data.params["dataset"] == dataset
     assert (run.data.params["seed"], run.data.params["posture.schedule.max_steps"]) == ("0", "120")
-    assert run.data.params["code_version"].startswith("0.1.0+")
+    assert run.data.params["code_version"].startswith(f"{postureops.__version__}+")
     assert run.data.metrics["grid_lambda"] in (0, 0.05, 0.1, 0.2, 0.5, 1, 2, 3)
     assert len(client.get_metric_history(run.info.run_id, "held_out")) == 20
     names = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}

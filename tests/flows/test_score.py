@@ -12,11 +12,17 @@ def days():
     return make_days(unscored=5)
 
 
-@pytest.fixture
-def ready(site, days):
-    site.ingest("days.csv", days)
-    site.retrain()
+@pytest.fixture(scope="module")
+def trained(make_site):
+    site = make_site()
+    site.ingest("days.csv", make_days(unscored=5))
+    site.retrain("--set=gate.known_people=false")
     return site
+
+
+@pytest.fixture
+def ready(make_site, trained):
+    return make_site(trained)
 
 
 def test_daily_scores_are_published_or_queued_once(ready):

@@ -168,9 +168,8 @@ def test_the_whole_journey(servers, make_site):
     assert (
         run(servers, "retrain", *QUICK, "--seed", 1, "--dataset", 1, root=copy)[0]["version"] == 2
     )
-    shutil.copytree(
-        copy / ".postureops/models", servers.root / ".postureops/models", dirs_exist_ok=True
-    )
+    for made in (".postureops/models", "reports/models"):  # workers would share one folder
+        shutil.copytree(copy / made, servers.root / made, dirs_exist_ok=True)
 
     # Erasure reaches S3 and PostgreSQL's files, and the rest verifies, here and on a laptop.
     run(servers, "data", "pull")
