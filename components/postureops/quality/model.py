@@ -17,7 +17,7 @@ from postureops.evaluation.policy import TOO_LITTLE
 from postureops.quality.network import BaseNetwork, QualityNetwork
 from postureops.quality.sequences import Sequences, Window, build_sequences
 from postureops.quality.settings import QualitySettings
-from postureops.tables import Floats, get_numbers
+from postureops.tables import Flags, Floats, get_numbers
 from postureops.vocabulary import fold_term
 
 Builder = Callable[[int, int, int, QualitySettings], BaseNetwork]
@@ -107,19 +107,24 @@ class QualityModel(Model):
         mean_points, sigma_points = torch.cat(parts, 1).double().numpy() * spread
         return np.clip(mean_points + centre, 0, 100), sigma_points
 
-    def assess(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def assess(self, rows: pd.DataFrame, due: Flags | None = None) -> pd.DataFrame:
+        """With `due`, only those rows; the others serve as their people's history."""
         fitted, values = self.fitted, self.read_indicators(rows)
         sequences = self.to_sequences(rows, values)
-        score, sigma = self.estimate(sequences, torch.arange(len(rows)))
+        chosen, now, exercise = torch.arange(len(rows)), sequences.now, sequences.exercise
+        if due is not None:
+            chosen, rows, values = chosen[torch.tensor(due)], rows[due], values[due]
+            now, exercise = now[chosen], exercise[chosen]
+        score, sigma = self.estimate(sequences, chosen)
         sigma = sigma * fitted.sigma_factor
-        missing = sequences.now.isnan().numpy()
+        missing = now.isnan().numpy()
         needed = max(1, self.settings.min_indicators_share * fitted.usual_indicators)
         too_little = (~missing).sum(1) < needed
-        unfamiliar = self.network.familiarity.is_unfamiliar(sequences.now.nan_to_num())
+        unfamiliar = self.network.familiarity.is_unfamiliar(now.nan_to_num())
         unfamiliar |= (values < [fitted.floors.get(n, -np.inf) for n in fitted.indicators]).any(1)
         unfamiliar |= (values > [fitted.ceilings.get(n, np.inf) for n in fitted.indicators]).any(1)
         if fitted.exercises and "exercise" in rows:
-            unfamiliar |= rows["exercise"].notna().to_numpy() & ~sequences.exercise.numpy().any(1)
+            unfamiliar |= rows["exercise"].notna().to_numpy() & ~exercise.numpy().any(1)
         causes = name_causes(too_little, unfamiliar, sigma > fitted.threshold)
         for row in np.flatnonzero(too_little):
             names = np.array(fitted.indicators)[missing[row]]

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from postureops.bayes.model import Model
 from postureops.evaluation.policy import TOO_LITTLE, UNFAMILIAR, UNSURE
 from postureops.posture import episodes
+from postureops.quality.model import QualityModel
 from postureops.skeleton.joints import JOINTS
 from postureops.skeleton.points import to_points
 from postureops.tables import get_days, get_numbers
@@ -35,12 +37,12 @@ def find_scores(
     table = table.reindex(columns=table.columns.union(names, sort=False))
     inputs = _hash_histories(table, names, history)
     out = (
-        to_records(model.assess(table).round(4)[table["due"]])
-        if model
+        to_records(model.assess(table, table["due"].to_numpy()).round(4))
+        if isinstance(model, QualityModel)
         else [{} for _ in range(table["due"].sum())]
     )
     shown = [*_CONTEXT, "inputs", "score", "lacking", "feedback", *INDICATORS, *SHEET_SCORES]
-    rows = to_records(table.assign(inputs=inputs)[table["due"]].reindex(columns=shown))
+    rows = to_records(table[table["due"]].assign(inputs=inputs).reindex(columns=shown))
     for row, estimate in zip(rows, out, strict=True):
         estimate["indicators"] = {
             name: round(row[name], 1) for name in INDICATORS if row[name] is not None
@@ -55,7 +57,7 @@ def find_scores(
 
 
 def _hash_histories(table: pd.DataFrame, names: list[str], history: int) -> list[str]:
-    """For rows sorted by person and date: a hash of each row and the earlier days that it sees."""
+    """For rows sorted by person and date: a hash of each due row and the days that it sees."""
     values = np.nan_to_num(
         np.c_[get_numbers(table, [*names, "score"]), get_days(table)], nan=-1e300
     )
@@ -74,8 +76,8 @@ def _hash_histories(table: pd.DataFrame, names: list[str], history: int) -> list
         hashlib.sha256(values[first:end].tobytes() + row.tobytes() + exercise.encode()).hexdigest()[
             :32
         ]
-        for (first, end), row, exercise in zip(
-            spans, own, table["exercise"].fillna(""), strict=True
+        for (first, end), row, exercise in compress(
+            zip(spans, own, table["exercise"].fillna("").tolist(), strict=True), table["due"]
         )
     ]
 
