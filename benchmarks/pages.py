@@ -37,9 +37,10 @@ def visit(root, address, *scope):
     def find(pattern, url):
         return re.search(pattern, web.get(url).text)[1]
 
+    start = time.perf_counter()
     web.post(link, data={"csrf": find(r'content="(\w{64})"', link), "password": token})
-    start, person = time.perf_counter(), find(r'href="(/people/[\w-]+)"', "/groups")
-    print(f"an account with {' '.join(scope)}; first page {time.perf_counter() - start:.1f} s")
+    person = find(r'href="(/people/[\w-]+)"', "/groups")
+    print(f"an account with {' '.join(scope)}; first pages {time.perf_counter() - start:.1f} s")
     form = {"csrf": find(r'content="(\w{64})"', "/queue"), "score": "70", "extra": "1"}
     pages = [web.get("/queue?extra=1")]
 

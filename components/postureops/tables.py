@@ -41,13 +41,17 @@ def get_numbers(table: pd.DataFrame, columns: Sequence[str]) -> Floats:
     """The columns as floats (rows, columns). Absent columns and infinities are NaN."""
     if not table.columns.is_unique:
         raise InputError(f"column {table.columns[table.columns.duplicated()][0]!r} appears twice")
-    chosen = table.reindex(columns=list(columns))
+    place = {name: number for number, name in enumerate(table.columns.tolist())}
+    present = [number for number, name in enumerate(columns) if name in place]
+    chosen = table.take([place[columns[number]] for number in present], axis=1)
     try:
         numbers = chosen.to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError) as error:
         names = ", ".join(chosen.select_dtypes(exclude="number").columns[:5])
         raise InputError(f"column {names} must hold numbers: {error}") from None
-    return np.where(np.isinf(numbers), np.nan, numbers)
+    found = np.full((len(table), len(columns)), np.nan, order="F")
+    found[:, present] = np.where(np.isinf(numbers), np.nan, numbers)
+    return found
 
 
 def get_days(table: pd.DataFrame) -> Floats:

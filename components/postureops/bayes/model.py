@@ -28,14 +28,18 @@ class Model(ABC):
     network: nn.Module
 
     @abstractmethod
+    def compute_columns(self, rows: pd.DataFrame) -> dict[str, Any]:
+        """What `assess` returns, as arrays by name."""
+
     def assess(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Like `predict`, plus `cause`: why it abstains, in words that hide the estimate."""
+        return pd.DataFrame(self.compute_columns(rows), rows.index)
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
         """One row of output for each row of input, under the same index."""
-        out = self.assess(rows)
-        del out["cause"]
-        return out
+        columns = self.compute_columns(rows)
+        del columns["cause"]
+        return pd.DataFrame(columns, rows.index, copy=False)
 
     def save(self, folder: str | Path) -> None:
         parts = {"settings": asdict(self.settings), "fitted": asdict(self.fitted)}

@@ -1,7 +1,7 @@
 """A fitted MSBN-SPose."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -63,7 +63,7 @@ class PostureModel(Model):
         return Verdict(softmax(logits / fitted.temperature + boost, axis=1), fired, values)
 
     @torch.inference_mode()
-    def assess(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def compute_columns(self, rows: pd.DataFrame) -> dict[str, Any]:
         fitted = self.fitted
         joints = normalise(read_joints(rows, self.settings.min_confidence))
         parts = zip(*map(self._run, joints.split(CHUNK)), strict=True)
@@ -77,21 +77,18 @@ class PostureModel(Model):
             1 - confidence > fitted.threshold,
         )
         reasons = self._explain(causes.tolist(), verdict, logits.argmax(1), weights)
-        return pd.DataFrame(
-            {
-                "label": np.array(fitted.classes, int if fitted.numbered else object)[best],
-                "confidence": confidence,
-                "uncertainty": spread[np.arange(len(best)), best],
-                **{
-                    f"p_{name}": p
-                    for name, p in zip(fitted.classes, verdict.probabilities.T, strict=True)
-                },
-                "abstain": causes != "",
-                "reason": np.array(reasons, object),
-                "cause": causes,
+        return {
+            "label": np.array(fitted.classes, int if fitted.numbered else object)[best],
+            "confidence": confidence,
+            "uncertainty": spread[np.arange(len(best)), best],
+            **{
+                f"p_{name}": p
+                for name, p in zip(fitted.classes, verdict.probabilities.T, strict=True)
             },
-            index=rows.index,
-        )
+            "abstain": causes != "",
+            "reason": np.array(reasons, object),
+            "cause": causes,
+        }
 
     @torch.inference_mode()
     def weigh_joints(self, rows: pd.DataFrame) -> Floats:

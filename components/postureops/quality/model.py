@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -107,7 +108,7 @@ class QualityModel(Model):
         mean_points, sigma_points = torch.cat(parts, 1).double().numpy() * spread
         return np.clip(mean_points + centre, 0, 100), sigma_points
 
-    def assess(self, rows: pd.DataFrame, due: Flags | None = None) -> pd.DataFrame:
+    def compute_columns(self, rows: pd.DataFrame, due: Flags | None = None) -> dict[str, Any]:
         """With `due`, only those rows; the others serve as their people's history."""
         fitted, values = self.fitted, self.read_indicators(rows)
         sequences = self.to_sequences(rows, values)
@@ -129,16 +130,13 @@ class QualityModel(Model):
         for row in np.flatnonzero(too_little):
             names = np.array(fitted.indicators)[missing[row]]
             causes[row] = f"{TOO_LITTLE} Missing: {', '.join(names[:7])}{'...' * (len(names) > 7)}"
-        return pd.DataFrame(
-            {
-                "score": score,
-                "sigma": sigma,
-                "low": np.maximum(score - SIGMAS * sigma, 0),
-                "high": np.minimum(score + SIGMAS * sigma, 100),
-                "band": to_bands(score),
-                "abstain": causes != "",
-                "reason": causes,
-                "cause": causes,
-            },
-            index=rows.index,
-        )
+        return {
+            "score": score,
+            "sigma": sigma,
+            "low": np.maximum(score - SIGMAS * sigma, 0),
+            "high": np.minimum(score + SIGMAS * sigma, 100),
+            "band": to_bands(score),
+            "abstain": causes != "",
+            "reason": causes,
+            "cause": causes,
+        }

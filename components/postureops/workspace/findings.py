@@ -37,7 +37,7 @@ def find_scores(
     table = table.reindex(columns=table.columns.union(names, sort=False))
     inputs = _hash_histories(table, names, history)
     out = (
-        to_records(model.assess(table, table["due"].to_numpy()).round(4))
+        to_records(pd.DataFrame(model.compute_columns(table, table["due"].to_numpy())).round(4))
         if isinstance(model, QualityModel)
         else [{} for _ in range(table["due"].sum())]
     )
