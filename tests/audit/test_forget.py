@@ -204,3 +204,9 @@ def test_a_name_that_is_also_a_word_costs_nobody_else_anything(make_site):
         f"{unknown} may name them or be theirs; look through it yourself." in done["beyond_reach"]
     )
     assert [person["name"] for person in site.run("people", "list")] == ["Bob", "May Lee"]
+
+
+def test_a_row_under_nearly_their_name_stays_and_is_pointed_out(tmp_path):
+    (tmp_path / "s.csv").write_text("person,score\n**Ana Ruiz**,50\nBob,60\n")
+    scrubber = Scrubber(Mentions(["Ana Ruiz"], sure=True), Mentions(["Ana Ruiz"]), set())
+    assert (scrubber.scrub(tmp_path / "s.csv"), scrubber.is_doubtful) == (None, True)

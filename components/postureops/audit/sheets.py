@@ -77,7 +77,8 @@ class Scrubber:
     def _scrub_cell(self, text: Any, is_free: bool) -> Any:
         if isinstance(text, str) and self.loose.are_in(text):
             text = self.sure.redact(text) if is_free else text
-            self.is_doubtful |= self.loose.are_in(text) and (is_free or self.loose.is_name(text))
+            names = self.loose if is_free or self.loose.is_name(text) else self.sure
+            self.is_doubtful |= names.are_in(text)
         return text
 
     def _scrub_text(self, path: Path) -> bytes | None:
