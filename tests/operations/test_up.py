@@ -20,7 +20,7 @@ def test_up_catches_up_fires_on_schedule_retrains_on_request_and_leaves_nothing(
         'timezone = "Asia/Kathmandu"\n' + (site.root / "postureops.toml").read_text()
     )
     space.reload_settings()
-    due = space.now + timedelta(seconds=45)
+    due = space.now + timedelta(seconds=60)
     space.remember("daily", "at", f"{due:%H:%M:%S}")
     with psutil.Popen(
         [COMMAND, "-w", site.root, "up", "--json"], stdout=subprocess.PIPE, env=alone
