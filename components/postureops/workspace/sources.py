@@ -49,13 +49,10 @@ class Known:
         stored = [entry for entry in sources if entry.state == "stored"]
         filmed = max((int(e.key) for e in stored if e["table"] == "keypoints"), default=0)
         self.retracted = {h for e in sources if e.state == "retracted" for h in list_hashes(e)}
-        self.space, self.last = (
-            space,
-            {e["path"]: e for e in sorted(stored, key=lambda e: int(e.key))},
-        )
-        self.numbers = {
-            h: int(e.key) for e in sorted(stored, key=lambda e: int(e.key)) for h in list_hashes(e)
-        }
+        in_order = sorted(stored, key=lambda e: int(e.key))
+        self.space = space
+        self.last = {e["path"]: e for e in in_order}
+        self.numbers = {h: int(e.key) for e in in_order for h in list_hashes(e)}
         self.parts: dict[str, list[set[str]]] = defaultdict(list)
         for entry in stored:
             if not (entry["unmatched"] and entry["sources_then"] < filmed):
@@ -63,10 +60,8 @@ class Known:
                     self.parts[sha256].append(_list_parts(entry["options"]))
 
     def __contains__(self, offer: Offer) -> bool:
-        wanted, last = (
-            _list_parts(asdict(offer.options)),
-            self.last.get(to_stored_path(self.space, offer.path)),
-        )
+        wanted = _list_parts(asdict(offer.options))
+        last = self.last.get(to_stored_path(self.space, offer.path))
         if (
             last
             and int(last.key) > self.numbers.get(offer.sha256, int(last.key))
