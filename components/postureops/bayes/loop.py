@@ -12,6 +12,7 @@ from postureops import progress
 from postureops.bayes.schedule import Schedule
 from postureops.errors import DivergenceError, InputError
 
+CURVE_SAMPLE = 512  # held-out rows, where their loss is only drawn
 _CHECKS = 20
 _GRADIENT_LIMIT = 5.0
 _WARM_UP_STEPS = 3

@@ -1,5 +1,6 @@
 """Fitting MSBN-SPose: features, training, the grid search and calibration."""
 
+from postureops.bayes.loop import CURVE_SAMPLE
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
@@ -28,7 +29,6 @@ from postureops.tables import Floats, is_simulated
 
 MAX_CLASSES = 200
 _SAMPLE = 20_000  # rows enough for any statistic that training needs
-_CURVE_SAMPLE = 512
 
 
 @dataclass
@@ -203,7 +203,7 @@ class PostureTraining(Training):
             torch.from_numpy(weights).float(),
             torch.from_numpy(named),
             torch.arange(len(classes))[:, None],
-            self.sample[torch.from_numpy(self.calibrating)[self.sample]][:_CURVE_SAMPLE],
+            self.sample[torch.from_numpy(self.calibrating)[self.sample]][:CURVE_SAMPLE],
         )
         on_device = (tensor.to(device) for tensor in tensors)
         return PostureObjective(self.model.network, self.settings, jitterer.to(device), *on_device)

@@ -44,7 +44,8 @@ class LiquidCell(nn.Module):
         for step, (drive, gap) in enumerate(zip(drives, gaps[..., None].unbind(1), strict=True)):
             total = drive + multiply(state, recurrent) if step else drive
             if self.exact:
-                target, gate = total.chunk(2, -1)
+                # On a strided view, softplus takes ten times as long.
+                target, gate = (half.contiguous() for half in total.chunk(2, -1))
                 state = step_exact(state, target, tau * functional.softplus(gate) + 1e-3, gap)
             else:
                 state = step_euler(state, total, tau, self.euler_step * (gap > 0))

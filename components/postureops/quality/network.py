@@ -37,11 +37,10 @@ def summarise(window: Window) -> Tensor:
     on_scored = fading * window.scores.isfinite()[:, None]
     weights = torch.cat([on_any, on_scored], 1)
     total = weights.sum(2, keepdim=True)
-    weights = weights / (total + 0.5)
-    on_scored, amount = weights[:, len(_HALF_LIVES) :], total / (total + 0.5)
-    mean = on_scored @ scores
-    spread = (on_scored @ scores.square() - mean.square()).clamp_min(0).sqrt()
-    return torch.cat([part.flatten(1) for part in (weights @ past, amount, mean, spread)], 1)
+    shrunk = total + 0.5
+    mean, square = (on_scored @ x / shrunk[:, len(_HALF_LIVES) :] for x in (scores, scores.square()))
+    parts = weights @ past / shrunk, total / shrunk, mean, (square - mean.square()).clamp_min(0).sqrt()
+    return torch.cat([part.flatten(1) for part in parts], 1)
 
 
 class BaseNetwork(nn.Module):

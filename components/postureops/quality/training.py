@@ -1,5 +1,6 @@
 """Fitting LNNBI: features, training and calibration."""
 
+from postureops.bayes.loop import CURVE_SAMPLE
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
@@ -32,7 +33,7 @@ from postureops.tables import (
 from postureops.vocabulary import fold_term
 
 MAX_INDICATORS = 1000
-_WATCHED_ROWS = 4096
+_SAMPLE = 4096  # rows enough to choose by
 _NOTICEABLE = 0.02
 _WIDE, _FEW_ROWS = 0.1, 1000  # on narrower or longer tables, input noise is not worth its time
 _BEND = 0.4  # in noises; the loss is absolute error beyond it
@@ -196,7 +197,7 @@ class QualityTraining(Training):
         return spread
 
     def _weigh_inputs(self) -> None:
-        sample = torch.from_numpy(self.rows)[torch.randperm(len(self.rows))[:_WATCHED_ROWS]]
+        sample = torch.from_numpy(self.rows)[torch.randperm(len(self.rows))[:_SAMPLE]]
         window = thin_history(self.sequences.cut(sample, self.model.fitted.history))
         power = self.settings.relevance * self.crowding
         self.model.network.weigh_inputs(window, self.truth[sample], self.training[:, sample], power)
@@ -206,7 +207,8 @@ class QualityTraining(Training):
 
     def _build_objective(self, device: torch.device) -> QualityObjective:
         watched = torch.from_numpy(self.rows[self.calibrating])
-        watched = watched[torch.randperm(len(watched))[:_WATCHED_ROWS]]
+        size = _SAMPLE if self.settings.schedule.keep_best else CURVE_SAMPLE
+        watched = watched[torch.randperm(len(watched))[:size]]
         return QualityObjective(
             self.model.network,
             self.settings,
