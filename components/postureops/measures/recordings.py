@@ -1,13 +1,17 @@
 """`postureops.indicators`: from a keypoint table to one row for each recording."""
 
 from collections.abc import Mapping
+from functools import cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from postureops import progress
 from postureops.errors import InputError
+from postureops.grouping import gather
 from postureops.measures import motion as motions
 from postureops.measures.breathing import Breathing, measure_breathing
 from postureops.measures.kinematics import summarise_motion
@@ -17,7 +21,7 @@ from postureops.measures.profiles import Profile, Profiles
 from postureops.measures.rubric import NEEDS, grade
 from postureops.measures.signals import RATE, compute_mean
 from postureops.skeleton.points import to_points
-from postureops.tables import Floats, count_restarts, get_numbers
+from postureops.tables import Floats, Ints, count_restarts, get_numbers
 from postureops.vocabulary import INDICATORS
 
 KEYS = ("person", "date", "recording", "track", "exercise")
@@ -50,10 +54,9 @@ def measure_takes(keypoints: pd.DataFrame, profiles: Profiles, kept: list[str]) 
         count_restarts(facts, [*KEYS, "view"], pd.Series(time)) if (np.diff(time) < 0).any() else 0
     )
     facts["still"] = np.where(loose, facts.index, -1 - restarts)
-    codes = facts.groupby(
-        list(facts.filter([*KEYS, "still", "view"]).columns), dropna=False, sort=False
-    ).ngroup()
-    groups = _list_groups(codes.to_numpy())
+    keys = [key for key in (*KEYS, "still", "view") if key in facts]
+    codes = facts.groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
+    groups = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum())[:-1]
     facts, measured = facts.iloc[[rows[0] for rows in groups]].reset_index(drop=True), []
     for rows, fact in zip(groups, facts.to_dict("records"), strict=True):
         measured.append(
@@ -73,41 +76,47 @@ def merge_views(takes: pd.DataFrame, keys: list[str], profiles: Profiles) -> pd.
     if takes.empty:
         return takes.reindex(columns=[*takes.columns, "view", *INDICATORS, "feedback", "missing"])
     split = list(takes.columns).index("view")
-    facts, found = (
-        takes.iloc[:, :split],
-        takes.iloc[:, split:].drop(columns=_WORDS),
+    codes = np.asarray(takes.groupby(keys, dropna=False, sort=False).ngroup(), np.intp)
+    firsts = takes.iloc[np.unique(codes, return_index=True)[1], : split + len(_WORDS)].reset_index(
+        drop=True
     )
-    codes = takes.groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
-    names, values = found.columns.tolist(), found.to_numpy(float)
-    weights = ~np.isnan(values) * (found["body_visibility"].to_numpy()[:, None] + 1e-6)
-    totals, sums = np.zeros((2, codes.max() + 1, len(names)))
-    np.add.at(totals, codes, np.nan_to_num(values) * weights)
-    np.add.at(sums, codes, weights)
-    merged, graded = totals / np.where(sums, sums, np.nan), []
-    views, excuses = takes["view"].to_numpy(), takes["no_breathing"].to_numpy()
-    groups = _list_groups(codes)
-    facts = facts.iloc[[rows[0] for rows in groups]].reset_index(drop=True)
-    for rows, means, exercise in zip(
-        groups, merged.tolist(), facts.get("exercise", facts.index), strict=True
-    ):
-        scores, feedback = grade(dict(zip(names, means, strict=True)), profiles.get(exercise))
-        needs = NEEDS | {"brc": excuses[rows[0]]}
-        graded.append(
-            {
-                "view": "+".join(sorted(set(views[rows]))),
-                **{name: scores.get(name, np.nan) for name in INDICATORS},
-                "feedback": " ".join(feedback.values()),
-                "missing": "; ".join(
-                    f"{name} {needs[name]}" for name in INDICATORS if name not in scores
-                ),
-            }
-        )
-    return pd.concat([facts, pd.DataFrame(graded), pd.DataFrame(merged, columns=names)], axis=1)
+    found = _average_views(takes.iloc[:, split + len(_WORDS) :], codes)
+    scores, feedback = np.empty((len(found), len(INDICATORS))), np.empty(len(found), object)
+    exercises = firsts.reindex(columns=["exercise"])["exercise"].fillna("")
+    for exercise, rows in exercises.groupby(exercises).indices.items():
+        measured = dict(zip(found.columns, found.to_numpy()[rows].T, strict=True))
+        scores[rows], feedback[rows] = grade(measured, profiles.get(exercise))
+    views = gather(codes.tolist(), takes["view"].tolist()).values()
+    graded = {
+        "view": ["+".join(sorted(set(own))) for own in views],
+        **dict(zip(INDICATORS, scores.T, strict=True)),
+        "feedback": feedback.tolist(),
+        "missing": list(
+            map(
+                _tell_missing,
+                map(tuple, np.isnan(scores).tolist()),
+                firsts["no_breathing"].tolist(),
+            )
+        ),
+    }
+    return pd.concat([firsts.drop(columns=_WORDS), pd.DataFrame(graded), found], axis=1)
 
 
-def _list_groups(codes: np.ndarray) -> list[np.ndarray]:
-    """The rows of each code, in order."""
-    return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum())[:-1]
+def _average_views(found: pd.DataFrame, codes: Ints) -> pd.DataFrame:
+    values, takes = found.to_numpy(float), np.arange(len(codes))
+    weights = csr_array((found["body_visibility"].to_numpy() + 1e-6, (codes, takes)))
+    sums = weights @ ~np.isnan(values)
+    return pd.DataFrame(
+        weights @ np.nan_to_num(values) / np.where(sums, sums, np.nan),
+        columns=found.columns,
+        copy=False,
+    )
+
+
+@cache
+def _tell_missing(missing: tuple[bool, ...], no_breathing: str) -> str:
+    needs = NEEDS | {"brc": no_breathing}
+    return "; ".join(f"{name} {needs[name]}" for name in compress(INDICATORS, missing))
 
 
 def _read_points(keypoints: pd.DataFrame) -> Floats:

@@ -1,12 +1,17 @@
 """From measurements to the seven indicators, and to one sentence for each weak one."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 
 from postureops.measures.profiles import Profile
+from postureops.tables import Floats
 from postureops.vocabulary import BAND_EDGES
 
 NEEDS = {
@@ -17,75 +22,69 @@ NEEDS = {
     "lbjas": "needs a whole leg from the front or back",
     "ffwd": "needs the hips and ankles from the front or back",
 }
+_BEST_AT_ZERO = {
+    "shoulder_asymmetry": (
+        "sgsp",
+        "The shoulders are {:.0f}° out of level with the head; even them out.",
+    ),
+    "trunk_sway": ("cme", "The trunk sways by {:.1f}°; hold it steadier."),
+    "pelvis_sway": ("cme", "The pelvis sways by {:.2f} torso lengths; hold it steadier."),
+    "pelvic_tilt": ("ppn", "The pelvis tilts sideways by {:.1f}°; level the hips."),
+    "knee_offset": (
+        "lbjas",
+        "The knees are {:.2f} torso lengths out of line; keep them over the ankles.",
+    ),
+    "foot_offset": ("ffwd", "The pelvis is {:.2f} torso lengths off the feet; centre the weight."),
+}
 
 
 @dataclass(frozen=True)
 class Fault:
     indicator: str
-    size: float  # in tolerances; NaN where it was not measured
-    sentence: str
+    sizes: Floats  # in tolerances; NaN where it was not measured
+    sentence: Callable[[float], str]
+    figures: Floats  # what the sentence quotes
 
 
-def list_faults(found: Mapping[str, float], profile: Profile) -> Iterator[Fault]:
+def list_faults(found: Mapping[str, Floats], profile: Profile) -> Iterator[Fault]:
     limits = profile.tolerances
     for name, target, words in (
         ("head_trunk_angle", profile.head_trunk, "The head is {} the line of the trunk"),
         ("trunk_thigh_angle", profile.trunk_thigh, "The trunk is {} the line of the thighs"),
         ("spine_bend", profile.spine_bend, "The upper back is {} the line of the lower"),
     ):
-        where = f"{abs(found[name]):.0f}° {'ahead of' if found[name] > 0 else 'behind'}"
-        aim = f"{abs(target):.0f}° {'ahead' if target > 0 else 'behind'}" if target else "straight"
-        yield Fault(
-            "sae",
-            abs(found[name] - target) / limits.spine,
-            f"{words.format(where)}; aim for {aim}.",
-        )
-    raised = float(np.maximum(profile.ear_height - found["ear_height"], 0))
-    yield Fault(
-        "sgsp",
-        raised / limits.shoulder_elevation,
-        f"The shoulders are raised by {raised:.2f} torso lengths; let them drop.",
-    )
-    for indicator, name, sentence in (
-        (
-            "sgsp",
-            "shoulder_asymmetry",
-            "The shoulders are {:.0f}° out of level with the head; even them out.",
-        ),
-        ("cme", "trunk_sway", "The trunk sways by {:.1f}°; hold it steadier."),
-        ("cme", "pelvis_sway", "The pelvis sways by {:.2f} torso lengths; hold it steadier."),
-        ("ppn", "pelvic_tilt", "The pelvis tilts sideways by {:.1f}°; level the hips."),
-        (
-            "lbjas",
-            "knee_offset",
-            "The knees are {:.2f} torso lengths out of line; keep them over the ankles.",
-        ),
-        (
-            "ffwd",
-            "foot_offset",
-            "The pelvis is {:.2f} torso lengths off the feet; centre the weight.",
-        ),
-    ):
-        yield Fault(indicator, found[name] / getattr(limits, name), sentence.format(found[name]))
+        sizes = np.abs(found[name] - target) / limits.spine
+        yield Fault("sae", sizes, partial(_tell_angle, words, target), found[name])
+    raised = np.maximum(profile.ear_height - found["ear_height"], 0)
+    words = "The shoulders are raised by {:.2f} torso lengths; let them drop."
+    yield Fault("sgsp", raised / limits.shoulder_elevation, words.format, raised)
+    for name, (indicator, words) in _BEST_AT_ZERO.items():
+        yield Fault(indicator, found[name] / getattr(limits, name), words.format, found[name])
     rate, regularity = found["breathing_rate"], found["breathing_regularity"]
     slowest, fastest = min(profile.breaths, default=0), max(profile.breaths, default=60)
-    off = abs(rate - float(np.clip(rate, slowest, fastest))) / limits.breathing_rate
-    yield Fault(
-        "brc", off, f"Breathing is at {rate:.0f} a minute; aim for {slowest:g} to {fastest:g}."
-    )
-    yield Fault(
-        "brc", 1 - regularity, f"Breathing is only {regularity:.0%} regular; keep one rhythm."
-    )
+    off = np.abs(rate - rate.clip(slowest, fastest)) / limits.breathing_rate
+    words = f"Breathing is at {{:.0f}} a minute; aim for {slowest:g} to {fastest:g}."
+    yield Fault("brc", off, words.format, rate)
+    words = "Breathing is only {:.0%} regular; keep one rhythm."
+    yield Fault("brc", 1 - regularity, words.format, regularity)
 
 
-def grade(found: Mapping[str, float], profile: Profile) -> tuple[dict[str, float], dict[str, str]]:
-    """The measured indicators, and a sentence on the worst fault of each that needs improvement."""
-    faults: dict[str, list[Fault]] = {}
-    for fault in list_faults(found, profile):
-        if not np.isnan(fault.size):
-            faults.setdefault(fault.indicator, []).append(fault)
-    scores = {
-        name: 100 * max(1 - math.hypot(*(f.size for f in own)), 0.0) for name, own in faults.items()
-    }
-    weak = [name for name, score in scores.items() if score < BAND_EDGES[0]]
-    return scores, {name: max(faults[name], key=lambda fault: fault.size).sentence for name in weak}
+def grade(found: Mapping[str, Floats], profile: Profile) -> tuple[Floats, list[str]]:
+    """(takes, indicators), and for each take a sentence on the worst fault of each weak one."""
+    scores, sentences = [], defaultdict(list)
+    for _, group in groupby(list_faults(found, profile), attrgetter("indicator")):
+        faults = list(group)
+        sizes = np.stack([fault.sizes for fault in faults])
+        known = np.nan_to_num(sizes)
+        score = 100 * np.maximum(1 - np.array(list(map(math.hypot, *known.tolist()))), 0)
+        scores.append(np.where(np.isnan(sizes).all(0), np.nan, score))
+        weak = np.flatnonzero(score < BAND_EDGES[0])
+        for take, worst in zip(weak.tolist(), known[:, weak].argmax(0).tolist(), strict=True):
+            sentences[take].append(faults[worst].sentence(faults[worst].figures[take]))
+    return np.column_stack(scores), [" ".join(sentences[take]) for take in range(len(scores[0]))]
+
+
+def _tell_angle(words: str, target: float, angle: float) -> str:
+    where = f"{abs(angle):.0f}° {'ahead of' if angle > 0 else 'behind'}"
+    aim = f"{abs(target):.0f}° {'ahead' if target > 0 else 'behind'}" if target else "straight"
+    return f"{words.format(where)}; aim for {aim}."

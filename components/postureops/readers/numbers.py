@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from postureops.errors import InputError
 
@@ -30,6 +31,7 @@ EMPTY = (
 _DIGITS = (
     r"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+)(?:{mark}\d*)?|{mark}\d+)(?:e[+-]?\d+)?"
 )
+_NO_TEXT, _NULL = (pa.scalar(text, pa.large_string()) for text in ("", None))
 _GROUP = {".": ",", ",": "."}
 _FORMS = {mark: _DIGITS.format(mark=f"[{mark}]", group=f"[{_GROUP[mark]}]") for mark in _GROUP}
 
@@ -62,9 +64,10 @@ def parse_numbers(
 def _cast(cells: pd.Series) -> pd.Series | None:
     """The fast way, for columns that are numbers already or are written plainly."""
     try:
-        values = pa.array(cells.mask(cells == "") if cells.dtype == "str" else cells).cast(
-            pa.float64(), safe=False
-        )
+        values = pa.array(cells)
+        if cells.dtype == "str":
+            values = pc.if_else(pc.equal(values, _NO_TEXT), _NULL, values)
+        values = values.cast(pa.float64(), safe=False)
     except (pa.ArrowException, ValueError):
         return None
     return pd.Series(values.to_numpy(zero_copy_only=False), cells.index)

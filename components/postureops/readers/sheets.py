@@ -22,6 +22,7 @@ HEADER_WITHIN = 50  # rows
 _CHUNK = 10_000
 _MIN_NUMBERS = 6
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*", re.IGNORECASE)
+_LETTER = re.compile(r"[^\W\d_]")
 
 Record = list[str]
 
@@ -107,9 +108,9 @@ def to_sheet(records: Iterator[Record], header: Record | None = None, first_row:
 
 def rank_header(record: Iterable[str]) -> tuple[int, int]:
     """How much a row looks like the header: its known names, then its words."""
-    cells = [cell for cell in islice(record, 500) if cell.strip()]
-    known = sum(map(is_known, cells)) if len(cells) > 1 else 0
-    return known, sum(any(map(str.isalpha, cell)) and not _NUMBER.fullmatch(cell) for cell in cells)
+    cells = list(filter(str.strip, islice(record, 500)))
+    words = [cell for cell in filter(_LETTER.search, cells) if not _NUMBER.fullmatch(cell)]
+    return sum(map(is_known, words)) if len(cells) > 1 else 0, len(words)
 
 
 def _count_numbers(record: Record) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import product
 
 _PAIRED = {
@@ -25,6 +26,7 @@ _AXES = {"x": "x", "y": "y", "z": "z"} | dict.fromkeys(
 )
 
 
+@lru_cache(4096)
 def squash(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from postureops.grouping import gather
 from postureops.tables import unify_terms
 from postureops.workspace.rows import (
     PROVENANCE,
@@ -78,18 +79,18 @@ def merge_typed(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _gather_words(postures: pd.DataFrame) -> pd.DataFrame:
     """The exercises that were filmed, their feedback, and why indicators are missing."""
-    named = postures["exercise"].fillna("")
+    ids, named = postures["id"].tolist(), postures["exercise"].fillna("")
     several = postures["id"].duplicated(keep=False) & (postures["feedback"] != "")
     feedback = postures["feedback"].mask(several, named + ": " + postures["feedback"])
-    return pd.DataFrame(
-        {
-            "exercises": named.groupby(postures["id"]).agg(frozenset),
-            "missing": postures["missing"].groupby(postures["id"]).agg("; ".join),
-            "feedback": feedback.groupby(postures["id"]).agg(
-                lambda texts: " ".join(filter(None, texts))
-            ),
-        }
+    exercises, missing, sentences = (
+        gather(ids, texts.tolist()) for texts in (named, postures["missing"], feedback)
     )
+    words = {
+        "exercises": list(map(frozenset, exercises.values())),
+        "missing": list(map("; ".join, missing.values())),
+        "feedback": [" ".join(filter(None, own)) for own in sentences.values()],
+    }
+    return pd.DataFrame(words, list(exercises))
 
 
 def list_answers(rows: pd.DataFrame, decisions: pd.DataFrame) -> pd.DataFrame:

@@ -1,19 +1,17 @@
 """How new rows relate to stored ones: new, a correction, or the same again."""
 
 from collections.abc import Iterable
-from itertools import groupby
-from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 
+from postureops.grouping import pack
 from postureops.vocabulary import Table
 from postureops.workspace import store
 from postureops.workspace.change import Change
 from postureops.workspace.rows import PROVENANCE, SEALING, SLOT, with_text_columns
 
 Runs = list[list[int]]
-_BATCH_ROWS = 50_000
 
 
 def find_earlier(change: Change, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
@@ -47,9 +45,8 @@ def _read_related(change: Change, table: Table, rows: pd.DataFrame) -> pd.DataFr
         if not file["days"] or (file["days"][0] <= last and first <= file["days"][1])
     ]
     ids, parts = set(rows["id"].unique().tolist()), [rows[:0]]
-    batches = np.cumsum([file["rows"] for file in files]) // _BATCH_ROWS
-    for _, batch in groupby(zip(batches, files, strict=True), itemgetter(0)):
-        stored = store.read_files(change.space, (file for _, file in batch))
+    for batch in pack(files, (file["rows"] for file in files), store.BATCH_ROWS):
+        stored = store.read_files(change.space, batch)
         # Not `isin`, which would go through all the ids for each batch.
         if len(stored := stored[[id in ids for id in stored["id"].tolist()]]):
             parts.append(with_text_columns(stored))

@@ -1,15 +1,19 @@
 """Indicators from stored recordings, cached by content, settings and code."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from postureops import progress, spreading
-from postureops.files import write_atomically
+from postureops.files import replacing
+from postureops.grouping import gather, pack
 from postureops.measures.profiles import Profiles
 from postureops.measures.recordings import measure_takes, merge_views
+from postureops.tables import is_simulated
 from postureops.vocabulary import INDICATORS
 from postureops.workspace import store, uses
 from postureops.workspace.assessments import build_keypoints
@@ -21,27 +25,30 @@ from postureops.workspace.pseudonyms import compute_id
 from postureops.workspace.retrain_plan import get_code_version
 from postureops.workspace.rows import PROVENANCE, SEALING, select_for
 
-_KEPT = ["group", "simulated", *PROVENANCE, *SEALING]
+_KEPT = ["cluster", "group", "simulated", *PROVENANCE, *SEALING]
 _PART_OFFSET = 10**12  # keeps recordings' parts apart from quality rows'
+_NOTHING = pa.table({"cluster": pa.array([], pa.large_string())})
 Clusters = dict[str, list[Entry]]  # by a hash of their content
 
 
 def measure_postures(space: Workspace, files: list[Entry], profiles: Profiles) -> pd.DataFrame:
     """A row for each exercise of each assessment, with its views merged."""
-    owners: dict[str, Clusters] = defaultdict(dict)
-    for cluster in uses.cluster(uses.select(files, "keypoints")):
-        owners[cluster[0]["owner"]][compute_id(*sorted(f["sha256"] for f in cluster))] = cluster
-    if not (parts := [part for part in _measure_cached(space, owners, profiles) if len(part)]):
+    clusters = {
+        compute_id(*sorted(file["sha256"] for file in cluster)): cluster
+        for cluster in uses.cluster(uses.select(files, "keypoints"))
+    }
+    if not (clusters and len(found := _measure_cached(space, clusters, profiles))):
         return pd.DataFrame()
-    takes = pd.concat(parts).sort_values(PROVENANCE).reset_index(drop=True)
-    ids = name_assessments(takes, space.settings.data.by_recording)
-    takes = pd.concat([ids.rename("id"), takes.drop(columns=["cluster", "still", "track"])], axis=1)
+    takes = found.sort_by([(name, "ascending") for name in PROVENANCE]).to_pandas()
+    takes.insert(0, "id", name_assessments(takes, space.settings.data.by_recording))
     takes["part"] += _PART_OFFSET
     takes["source"] = takes.groupby("id")["source"].transform("max")
     takes["recording"] = takes["recording"].where(
         takes.groupby("id")["recording"].transform("nunique") == 1
     )
-    return merge_views(takes, ["id", "exercise"], profiles)
+    return merge_views(
+        takes.drop(columns=["cluster", "still", "track"]), ["id", "exercise"], profiles
+    )
 
 
 def list_measurements(postures: pd.DataFrame) -> list[str]:
@@ -49,43 +56,67 @@ def list_measurements(postures: pd.DataFrame) -> list[str]:
     return [*INDICATORS, *names[names.index("missing") + 1 :]] if len(postures) else []
 
 
-def _measure_cached(
-    space: Workspace, owners: dict[str, Clusters], profiles: Profiles
-) -> Iterator[pd.DataFrame]:
+def _measure_cached(space: Workspace, clusters: Clusters, profiles: Profiles) -> pa.Table:
     """Each owner has one cache file, which gains the clusters that it lacks."""
-    name = f"{compute_id(get_code_version(), profiles.by_name)}.parquet"
-    paths = {owner: space.private / "features" / owner / name for owner in owners}
+    owners = {key: files[0]["owner"] for key, files in clusters.items()}
+    name = f"{compute_id(get_code_version(), profiles.by_name)}.arrow"
+    paths = {owner: space.private / "features" / owner / name for owner in set(owners.values())}
     cached = {owner: _read_cache(path) for owner, path in paths.items()}
+    known = {key for table in cached.values() for key in table["cluster"].to_pylist()}
     lacking = {
-        owner: [key for key in clusters if key not in cached[owner][1]]
-        for owner, clusters in owners.items()
+        key: clusters[key] for key in sorted(clusters.keys() - known, key=owners.__getitem__)
     }
-    jobs = [owners[owner][key] for owner, keys in lacking.items() for key in keys]
-    shards = ((store.read_files(space, files), profiles) for files in jobs)
-    measured = spreading.spread("Measuring indicators", _measure, shards, len(jobs), together=16)
-    for owner, keys in lacking.items():
-        takes, known = cached.pop(owner)
-        if keys:
-            new = [next(measured).assign(cluster=key) for key in keys]
-            takes = pd.concat([part for part in (takes, *new) if len(part)] or [takes])
-            takes.attrs["clusters"] = [*known, *keys]
-            for outdated in paths[owner].parent.glob("*.parquet"):
-                outdated.unlink(missing_ok=True)
-            write_atomically(paths[owner], takes.to_parquet(index=False))
-            takes.attrs.clear()
-        yield takes[takes["cluster"].isin(owners[owner])]
+    for new in _measure_clusters(space, lacking, profiles):
+        whose = (owners[key] for key in new["cluster"].to_pylist())
+        for owner, rows in gather(whose, range(len(new))).items():
+            cached[owner] = _join([cached[owner], new.take(rows)])
+            _write_cache(paths[owner], cached[owner])
+    return _join(cached.values()).filter(pc.field("cluster").isin(list(clusters)))
 
 
-def _read_cache(path: Path) -> tuple[pd.DataFrame, set[str]]:
-    try:
-        takes = pd.read_parquet(path, use_threads=False)
-    except FileNotFoundError:
-        return pd.DataFrame({"cluster": pd.Series(dtype="str")}), set()
-    return takes, set(takes.attrs.pop("clusters"))
+def _measure_clusters(
+    space: Workspace, clusters: Clusters, profiles: Profiles
+) -> Iterator[pa.Table]:
+    def load(keys: list[str]) -> tuple[pd.DataFrame, dict[str, str], Profiles]:
+        homes = {take: key for key in keys for file in clusters[key] for take in file["takes"]}
+        return (
+            store.read_files(space, (file for key in keys for file in clusters[key])),
+            homes,
+            profiles,
+        )
+
+    sizes = (sum(file["rows"] for file in files) for files in clusters.values())
+    batches = list(pack(clusters, sizes, store.BATCH_ROWS))
+    return spreading.spread("Measuring indicators", _measure, map(load, batches), len(batches))
 
 
-def _measure(rows: pd.DataFrame, profiles: Profiles) -> pd.DataFrame:
+def _measure(rows: pd.DataFrame, homes: dict[str, str], profiles: Profiles) -> pa.Table:
+    """`homes` names each take's cluster. The columns are the same whatever is in the batch."""
     frames = build_keypoints(rows, complete(pd.DataFrame()))
-    frames["source"] = frames.groupby("id")["source"].transform("max")
+    frames = frames.assign(
+        source=frames.groupby("id")["source"].transform("max"),
+        cluster=frames["id"].map(homes),
+        simulated=is_simulated(frames),
+        nose_x=frames.get("nose_x", np.nan),
+    )
     with progress.renamed(None):
-        return measure_takes(select_for(frames, "quality", profiles), profiles, _KEPT)
+        takes = measure_takes(select_for(frames, "quality", profiles), profiles, _KEPT)
+    return pa.Table.from_pandas(takes, preserve_index=False) if len(takes) else _NOTHING
+
+
+def _join(tables: Iterable[pa.Table]) -> pa.Table:
+    return pa.concat_tables(list(filter(len, tables)) or [_NOTHING]).combine_chunks()
+
+
+def _read_cache(path: Path) -> pa.Table:
+    try:
+        return pa.ipc.open_file(path.read_bytes()).read_all()
+    except FileNotFoundError:
+        return _NOTHING
+
+
+def _write_cache(path: Path, takes: pa.Table) -> None:
+    for outdated in set(path.parent.glob("[!.]*")) - {path}:
+        outdated.unlink(missing_ok=True)
+    with replacing(path) as partial, pa.ipc.new_file(str(partial), takes.schema) as file:
+        file.write_table(takes)

@@ -104,15 +104,16 @@ class Intake:
     def _read_batches(self) -> Iterator[tuple[Table, pd.DataFrame]]:
         """Sheets come last, so that they can name the recordings that arrive with them."""
         bodies: list[pd.DataFrame] = []
-        sheets, first = [], self.space.ledger.count("source", "stored") + 1
+        sheets, cells, first = [], 0, self.space.ledger.count("source", "stored") + 1
         for number, (offer, reading) in enumerate(self._read(), first):
             if reading.table == "quality":
                 sheets.append((number, offer, reading))
             else:
                 bodies.append(self._admit(number, offer, reading))
-            if sum(rows.size for rows in bodies) > _BATCH_CELLS:
+                cells += bodies[-1].size
+            if cells > _BATCH_CELLS:
                 yield "keypoints", pd.concat(bodies, ignore_index=True)
-                bodies = []
+                bodies, cells = [], 0
         if bodies:
             yield "keypoints", pd.concat(bodies, ignore_index=True)
         if sheets:

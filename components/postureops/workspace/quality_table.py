@@ -41,11 +41,11 @@ class QualityTable:
     def list_lacking(self, required: Sequence[str]) -> pd.Series:
         """The required exercises that each filmed day lacks, in words. Skipping one could pay."""
         days = self.table.reindex(columns=["exercises", "person", "date"]).dropna()["exercises"]
-        lacking = [
-            ", ".join(r for r in required if fold_term(r) not in map(fold_term, names))
-            for names in days
-        ]
-        return pd.Series(lacking, days.index, dtype="str").reindex(self.table.index, fill_value="")
+        lacking = {
+            names: ", ".join(r for r in required if fold_term(r) not in map(fold_term, names))
+            for names in set(days)
+        }
+        return days.map(lacking.get).astype("str").reindex(self.table.index, fill_value="")
 
 
 def load_quality(

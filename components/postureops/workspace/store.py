@@ -13,6 +13,7 @@ from postureops.formats import VERSIONS, check_format
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 
+BATCH_ROWS = 50_000  # small files are read together up to this, to bound memory
 _FORMAT_KEY = b"postureops.format"
 
 
@@ -56,9 +57,8 @@ def read_files(
     """The files' rows together, in the order of their arrival."""
     tables = []
     for file in files:
-        table = pq.ParquetFile(pa.BufferReader(read_bytes(space, file))).read(
-            columns, use_threads=False
-        )
+        stored = pq.ParquetFile(pa.BufferReader(read_bytes(space, file)), pre_buffer=False)
+        table = stored.read(columns, use_threads=False)
         check_format("table", int(table.schema.metadata[_FORMAT_KEY]), file.key)
         tables.append(table)
     if not tables:
