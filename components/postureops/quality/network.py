@@ -38,8 +38,15 @@ def summarise(window: Window) -> Tensor:
     weights = torch.cat([on_any, on_scored], 1)
     total = weights.sum(2, keepdim=True)
     shrunk = total + 0.5
-    mean, square = (on_scored @ x / shrunk[:, len(_HALF_LIVES) :] for x in (scores, scores.square()))
-    parts = weights @ past / shrunk, total / shrunk, mean, (square - mean.square()).clamp_min(0).sqrt()
+    mean, square = (
+        on_scored @ x / shrunk[:, len(_HALF_LIVES) :] for x in (scores, scores.square())
+    )
+    parts = (
+        weights @ past / shrunk,
+        total / shrunk,
+        mean,
+        (square - mean.square()).clamp_min(0).sqrt(),
+    )
     return torch.cat([part.flatten(1) for part in parts], 1)
 
 

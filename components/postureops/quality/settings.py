@@ -28,6 +28,7 @@ class QualitySettings:
     noise: Literal["per_row", "constant"] = "per_row"
     input_dropout: Share = 0.2
     input_noise: Amount = 0.8
+    crowded_rate: Share = 0.35  # of the rate, with under ten rows for each indicator
     members: Size = 5
     small_table: Annotated[int, Between(0)] = 2000  # under this many labels, twice the members
     draws: Size = 2
@@ -36,7 +37,7 @@ class QualitySettings:
     kl_weight: Amount = 0.1
     min_indicators_share: Share = 0.5
     abstention: Abstention = field(default_factory=Abstention)
-    schedule: Schedule = Schedule(20, 256, 1e-2, min_steps=300, max_steps=800)
+    schedule: Schedule = Schedule(4, 256, 0.035, min_steps=200, max_steps=800)
 
 
 PRESETS = {
@@ -54,6 +55,7 @@ PRESETS = {
         noise="constant",
         input_dropout=0.0,
         input_noise=0.0,
+        crowded_rate=1.0,
         members=1,
         small_table=0,
         draws=100,

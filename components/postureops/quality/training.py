@@ -1,6 +1,5 @@
 """Fitting LNNBI: features, training and calibration."""
 
-from postureops.bayes.loop import CURVE_SAMPLE
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
@@ -11,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from postureops.bayes.layers import sum_kl
-from postureops.bayes.loop import average_rows, seeded, train
+from postureops.bayes.loop import CURVE_SAMPLE, average_rows, seeded, train
 from postureops.bayes.model import Training, check_enough, find_calibrating, find_labelled
 from postureops.errors import InputError
 from postureops.evaluation.abstention import HeldOut, fit_threshold
@@ -146,12 +145,12 @@ class QualityTraining(Training):
     def train(self) -> None:
         network, device = self.model.network, self.device
         rows = torch.from_numpy(self.rows[~self.held_out.all(0)]).to(device)
+        schedule, slowing = self.settings.schedule, self.crowding * (1 - self.settings.crowded_rate)
+        schedule = replace(schedule, rate=schedule.rate * (1 - slowing))
         with seeded(self.seed, device):
             self._weigh_inputs()
             objective = self._build_objective(device)
-            curves = train(
-                network.to(device), objective, rows, self.settings.schedule, "Training quality"
-            )
+            curves = train(network.to(device), objective, rows, schedule, "Training quality")
             network.cpu().freeze(self.settings.draws)
         self.tables["curves"] = curves
 

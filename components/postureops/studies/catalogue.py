@@ -24,7 +24,9 @@ _POINT = {
 _ONE_STREAM = {"streams": ["whole body"]}
 _MLP = _POINT | _ONE_STREAM | {"encoder": "dense"}
 _CNN = {"encoder": "convolution", "channels": 48}
-_SINGLE = {"members": 1, "small_table": 0, "steps": 6, "schedule": {"keep_best": True}}
+# The default schedule is tuned to LNNBI, so its rivals get a long one and keep their best.
+_PATIENT = {"keep_best": True, "epochs": 20, "rate": 0.01, "min_steps": 300}
+_SINGLE = {"members": 1, "small_table": 0, "steps": 6, "crowded_rate": 1.0, "schedule": _PATIENT}
 _GRU = Arm("MC-dropout GRU", _SINGLE, "mc-gru")
 _QUALITY_ARMS = (
     _LNNBI,
