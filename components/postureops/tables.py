@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,13 @@ def get_numbers(table: pd.DataFrame, columns: Sequence[str]) -> Floats:
     found = np.full((len(table), len(columns)), np.nan, order="F")
     found[:, present] = np.where(np.isinf(numbers), np.nan, numbers)
     return found
+
+
+def compute_mean(values: NDArray[Any], axis: int = -1) -> NDArray[Any]:
+    """`np.nanmean`, but quicker on small arrays, and silent where nothing is known."""
+    known = ~np.isnan(values)
+    total, count = np.where(known, values, 0).sum(axis), known.sum(axis, values.real.dtype)
+    return np.asarray(np.divide(total, count, out=np.full_like(total, np.nan), where=count > 0))
 
 
 def get_days(table: pd.DataFrame) -> Floats:
@@ -126,6 +134,8 @@ def drop_giveaways(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
 
 def count_restarts(rows: pd.DataFrame, keys: list[str], steps: pd.Series) -> pd.Series:
     """Unnamed clips in one table show where the frame number or time starts again."""
+    if steps.dropna().is_monotonic_increasing:
+        return pd.Series(0, rows.index)
     clips = rows.filter(list({*keys, "track", "rater"})).assign(step=steps, all=0)
     groups = clips.groupby(list(clips.columns.drop("step")), dropna=False)
     restarts = (groups["step"].diff() < 0) & rows.reindex(columns=["recording"])["recording"].isna()

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_right
+from functools import lru_cache
 from typing import Literal
 
 Kind = Literal["posture", "quality"]
@@ -34,6 +35,7 @@ def fold_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+@lru_cache(4096)
 def fold_term(term: str) -> str:
     """Like `fold_name`, for classes and exercises: `Head down` is `HeadDown`."""
     return re.sub(r"[ _]|\.$|(?<=[^\W\d])-(?=[^\W\d])", "", fold_name(term))

@@ -16,6 +16,7 @@ from postureops.workspace.retraining import Retraining, promote_twin
 from postureops.workspace.settings import gather_changes
 from postureops_flows.running import running
 from postureops_flows.tasks import WithheldError, get_run_id, run_task
+from postureops_flows.words import tell_promotion
 
 
 @flow(name="retrain", persist_result=False)
@@ -39,13 +40,7 @@ def retrain(
             registry = Registry(space)
             registry.mirror()
         outcomes = [plan.foresee() or _retrain_model(plan, registry) for plan in plans]
-        for outcome in outcomes:
-            verdict = (
-                f"version {outcome.version} is promoted"
-                if outcome.promoted
-                else "nothing is promoted"
-            )
-            lines.append(f"{outcome.model}: {verdict}. {' '.join(outcome.reasons)}")
+        lines += [" ".join([tell_promotion(vars(one)), *one.reasons]) for one in outcomes]
         return outcomes
 
 

@@ -56,7 +56,7 @@ class Recomputation:
         scorer = Scorer(space, kind, model, settings, position)
         version = versions.find_version(space, str(first["dataset_version"]))
         files = uses.list_inputs(space, version, kind, scorer.profiles, position)
-        files = [f for f in files if f.person in people and not f["table"].endswith("decisions")]
+        files = uses.drop_decisions(file for file in files if file.person in people)
         ids = {result.key.partition(":")[0] for result in results}
 
         def choose(table: pd.DataFrame) -> pd.Series:

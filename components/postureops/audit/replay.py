@@ -4,18 +4,16 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import torch
 
 from postureops.audit import lineage
 from postureops.bayes.storage import WEIGHTS
 from postureops.errors import ConflictError
 from postureops.workspace import champions
-from postureops.workspace.features import measure_postures
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 from postureops.workspace.retrain_plan import get_code_version, list_libraries
-from postureops.workspace.training_table import load_training_table
+from postureops.workspace.training_table import load_training_table, measure_plan
 
 
 def reproduce(space: Workspace, model: Entry) -> dict[str, Any]:
@@ -27,12 +25,7 @@ def reproduce(space: Workspace, model: Entry) -> dict[str, Any]:
         )
     recorded = champions.check_folder(space, model) / WEIGHTS
     plan, threads = lineage.recall_plan(space, model), torch.get_num_threads()
-    postures = (
-        measure_postures(space, plan.files, plan.profiles)
-        if plan.kind == "quality"
-        else pd.DataFrame()
-    )
-    data = load_training_table(plan, postures)
+    data = load_training_table(plan, measure_plan(plan))
     if model["device"] == "cpu":
         data.settings["schedule"] = data.settings["schedule"] | {"device": "cpu"}
     torch.set_num_threads(model.payload.get("threads", threads))  # sums depend on their order

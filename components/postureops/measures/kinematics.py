@@ -4,8 +4,8 @@ import numpy as np
 
 from postureops.measures.measurements import get_pitch, get_roll, get_slope
 from postureops.measures.motion import FORWARD, SIDEWAYS, Motion, get_length
-from postureops.measures.signals import RATE, compute_mean, compute_median, compute_quantiles
-from postureops.tables import Floats
+from postureops.measures.signals import RATE, compute_median, compute_quantiles
+from postureops.tables import Floats, compute_mean
 
 _ANGLES = {
     "elbow_angle": ("shoulder", "elbow", "wrist"),

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from postureops.measures.motion import DOWN, FORWARD, SIDEWAYS, Motion, get_length
-from postureops.measures.signals import RATE, compute_mean, compute_median, low_pass
-from postureops.tables import Floats
+from postureops.measures.signals import RATE, compute_median, low_pass
+from postureops.tables import Floats, compute_mean
 
 _TREND = 0.5  # Hz; in repetitions, anything slower is the exercise itself
 
@@ -25,7 +25,7 @@ def get_slope(pair: Floats) -> Floats:
     """Degrees of a left-right line from the horizontal."""
     line = pair[0] - pair[1]
     slope: Floats = np.arctan2(line[DOWN], np.abs(line[SIDEWAYS]))
-    return np.degrees(slope) * np.sign(compute_mean(line[SIDEWAYS]))
+    return np.asarray(np.degrees(slope) * np.sign(compute_mean(line[SIDEWAYS])))
 
 
 def wrap(degrees: Floats) -> Floats:

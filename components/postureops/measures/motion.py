@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from postureops.measures.signals import RATE, compute_mean, compute_median, low_pass, resample
-from postureops.tables import Floats
+from postureops.measures.signals import RATE, compute_median, low_pass, resample
+from postureops.tables import Floats, compute_mean
 from postureops.vocabulary import fold_term
 
 PAIRS = ("ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")

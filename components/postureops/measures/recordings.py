@@ -19,9 +19,9 @@ from postureops.measures.measurements import measure
 from postureops.measures.phases import find_phases
 from postureops.measures.profiles import Profile, Profiles
 from postureops.measures.rubric import NEEDS, grade
-from postureops.measures.signals import RATE, compute_mean
+from postureops.measures.signals import RATE
 from postureops.skeleton.points import to_points
-from postureops.tables import Floats, Ints, count_restarts, get_numbers
+from postureops.tables import Floats, Ints, compute_mean, count_restarts, get_numbers
 from postureops.vocabulary import INDICATORS
 
 KEYS = ("person", "date", "recording", "track", "exercise")
@@ -50,9 +50,7 @@ def measure_takes(keypoints: pd.DataFrame, profiles: Profiles, kept: list[str]) 
     facts = keypoints.filter([*KEYS, *kept]).reset_index(drop=True)
     loose = np.isnan(time) & (facts["recording"].isna() if "recording" in facts else True)
     facts["view"] = keypoints["view"].to_numpy() if "view" in keypoints else ""
-    restarts = (
-        count_restarts(facts, [*KEYS, "view"], pd.Series(time)) if (np.diff(time) < 0).any() else 0
-    )
+    restarts = count_restarts(facts, [*KEYS, "view"], pd.Series(time))
     facts["still"] = np.where(loose, facts.index, -1 - restarts)
     keys = [key for key in (*KEYS, "still", "view") if key in facts]
     codes = facts.groupby(keys, dropna=False, sort=False).ngroup().to_numpy()

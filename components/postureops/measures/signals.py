@@ -52,12 +52,6 @@ def compute_median(values: Floats) -> Floats:
     return np.asarray(compute_quantiles(values, 0.5)[0])
 
 
-def compute_mean(values: Floats, axis: int = -1) -> Floats:
-    known = ~np.isnan(values)
-    count = known.sum(axis)
-    return np.asarray(np.where(known, values, 0).sum(axis) / np.where(count, count, np.nan))
-
-
 def find_longest_run(flags: Flags) -> slice:
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
     return slice(*edges[np.diff(edges).argmax()]) if len(edges) else slice(0, 0)

@@ -29,6 +29,7 @@ from postureops.workspace.score_plan import LAST_DAY
 from postureops.workspace.serving import load_model
 
 MIN_COUNT = 30  # assessments, takes or spot checks; an effect size over fewer is mostly noise
+_FACTS = ("id", "like", "date", "source")
 _REFERENCE_DAYS, _SPOT_CHECKS = 30, 200
 _MAX_ROWS, _FRAMES_EACH = 500_000, 20  # of keypoints, read from the latest files; kept of each take
 
@@ -100,7 +101,7 @@ class _Watch:
         """`id`, what it is `like`, `date`, `source` and `labelled`, then what the model reads."""
         space, decisions = self.space, list_decisions(self.space, self.kind, position)
         files = uses.list_inputs(space, version, self.kind, self.profiles, position)
-        files = [file for file in files if not file["table"].endswith("decisions")]
+        files = uses.drop_decisions(files)
         table = values = pd.DataFrame()
         if files and self.kind == "quality":
             postures = measure_postures(space, files, self.profiles)
@@ -127,7 +128,7 @@ class _Watch:
             values = pd.DataFrame(
                 points.flatten(1).numpy(), table.index, [f"{j}_{a}" for j in JOINTS for a in "xy"]
             )
-        facts = table.reindex(columns=["id", "like", "date", "source", ANSWER[self.kind]])
+        facts = table.reindex(columns=[*_FACTS, ANSWER[self.kind]])
         facts["labelled"] = facts.pop(ANSWER[self.kind]).notna()
         return pd.concat([facts.astype({"date": "str"}), values], axis=1)
 
@@ -137,7 +138,7 @@ class _Watch:
             yield Signal("inputs", None, self.limits.shift, _tell_few(count))
             return
         people = pd.factorize(pd.concat([reference["like"], recent["like"]]))[0]
-        before, after = reference.iloc[:, 5:], recent.iloc[:, 5:]
+        before, after = (table.drop(columns=[*_FACTS, "labelled"]) for table in (reference, recent))
         shifts = compute_shifts(before, after, (people[: len(before)], people[len(before) :]))
         if len(shifts):
             name = str(shifts.abs().idxmax())

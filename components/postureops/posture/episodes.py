@@ -5,7 +5,7 @@ import pandas as pd
 
 from postureops.tables import Floats, Ints
 
-ASSUMED_FPS = 30  # only to size the smoothing window, where frames have no times
+ASSUMED_FPS = 30  # where frames have no times; only for smoothing and playing
 _MAX_GAP_SECONDS = 2.0
 _UNLABELLED_SECONDS = 10.0
 

@@ -9,8 +9,7 @@ from torch import Tensor, nn
 
 from postureops.errors import InputError
 from postureops.skeleton.joints import INDEX, JOINTS, PARENT, REGIONS
-from postureops.skeleton.normalise import with_neck
-from postureops.skeleton.points import to_points
+from postureops.skeleton.points import to_skeletons
 
 STREAMS = {"whole body": JOINTS, **REGIONS, "geometry": JOINTS}
 
@@ -26,7 +25,7 @@ def read_joints(rows: pd.DataFrame, min_confidence: float) -> Tensor:
     """(rows, 18, 2) in the table's own units, NaN where unseen."""
     if not any(f"{joint}_x" in rows.columns for joint in JOINTS):
         raise InputError("the table has no joint columns, such as nose_x and nose_y")
-    return with_neck(torch.from_numpy(to_points(rows, JOINTS, floor=min_confidence))).float()
+    return torch.from_numpy(to_skeletons(rows, min_confidence)).float()
 
 
 def get_shape(features: Tensor) -> Tensor:

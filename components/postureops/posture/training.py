@@ -1,6 +1,5 @@
 """Fitting MSBN-SPose: features, training, the grid search and calibration."""
 
-from postureops.bayes.loop import CURVE_SAMPLE
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
@@ -11,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from postureops.bayes.layers import sum_kl
-from postureops.bayes.loop import average_rows, seeded, train
+from postureops.bayes.loop import CURVE_SAMPLE, average_rows, seeded, train
 from postureops.bayes.model import Training, check_enough, find_calibrating, find_labelled
 from postureops.errors import InputError
 from postureops.evaluation.abstention import HeldOut, fit_threshold

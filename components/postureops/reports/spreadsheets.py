@@ -17,6 +17,10 @@ def defuse(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
 
+def mark_simulated(columns: Sequence[str], rows: Rows) -> tuple[list[str], list[dict[str, Any]]]:
+    return [*columns, "simulated"], [{**row, "simulated": True} for row in rows]
+
+
 def to_csv(columns: Sequence[str], rows: Rows) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")

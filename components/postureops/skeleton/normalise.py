@@ -15,14 +15,6 @@ def get_pair(points: Tensor, part: str) -> Tensor:
     return torch.stack([points[:, INDEX[f"left_{part}"]], points[:, INDEX[f"right_{part}"]]], 1)
 
 
-def with_neck(points: Tensor) -> Tensor:
-    """Where a pose tool gives no neck, put it between the shoulders."""
-    points = points.clone()
-    neck = INDEX["neck"]
-    points[:, neck] = _fill(points[:, neck], get_pair(points, "shoulder").mean(1))
-    return points
-
-
 def normalise(points: Tensor) -> Tensor:
     """(rows, 18, 2), NaN where unseen, to the same shape in torso lengths.
 

@@ -6,7 +6,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from postureops.errors import InputError
-from postureops.tables import Flags, Floats, Ints
+from postureops.tables import Flags, Floats, Ints, compute_mean
 
 ANCHORS = (
     "nose",
@@ -33,7 +33,7 @@ def assign_tracks(points: Floats, frames: Floats) -> Ints:
     order = np.argsort(frame, kind="stable")
     bodies = (points[order, :, 0] + 1j * points[order, :, 1]).astype(np.complex64)
     tracks = _join_pieces(bodies, frame[order], _link_neighbours(bodies, frame[order], crowd))
-    across = pd.Series(_average(bodies.real)).groupby(tracks).median().to_numpy()
+    across = pd.Series(compute_mean(bodies.real)).groupby(tracks).median().to_numpy()
     ranks = np.argsort(np.lexsort((across, ~find_lasting(np.bincount(tracks)))))
     return np.asarray(ranks[tracks] + 1)[np.argsort(order)]
 
@@ -43,14 +43,8 @@ def find_lasting(lengths: Ints) -> Flags:
     return np.asarray(lengths > _BRIEF * lengths.max())
 
 
-def _average(values: np.ndarray) -> np.ndarray:
-    seen = ~np.isnan(values)
-    counts = seen.sum(-1, dtype=np.float32)
-    return np.asarray(np.where(seen, values, 0).sum(-1) * (1 / np.where(counts, counts, np.nan)))
-
-
 def _get_sizes(bodies: np.ndarray) -> np.ndarray:
-    return np.asarray(2 * _average(np.abs(bodies - _average(bodies)[..., None])) + 1e-9)
+    return np.asarray(2 * compute_mean(np.abs(bodies - compute_mean(bodies)[..., None])) + 1e-9)
 
 
 def _link_neighbours(bodies: np.ndarray, frame: Ints, crowd: Ints) -> Ints:
@@ -64,7 +58,7 @@ def _link_neighbours(bodies: np.ndarray, frame: Ints, crowd: Ints) -> Ints:
         part = table[start : start + step + 1]
         before, after = part[:-1], part[1:]
         gaps = np.nan_to_num(
-            _average(np.abs(padded[before][:, :, None] - padded[after][:, None])), nan=np.inf
+            compute_mean(np.abs(padded[before][:, :, None] - padded[after][:, None])), nan=np.inf
         )
         nearest = (gaps.argmin(2)[..., None] == slots) & (gaps.argmin(1)[:, None] == slots[:, None])
         row, first, second = np.nonzero(nearest & (gaps < _STEP * sizes[before][..., None]))
@@ -81,7 +75,9 @@ def _join_pieces(bodies: np.ndarray, frame: Ints, pieces: Ints) -> Ints:
     sizes = _get_sizes(bodies)
     ends, tracks = np.empty(0, np.intp), []
     for first, last in zip(firsts, lasts, strict=True):
-        gaps = _average(np.abs(bodies[ends] - bodies[first])) / np.fmax(sizes[ends], sizes[first])
+        gaps = compute_mean(np.abs(bodies[ends] - bodies[first])) / np.fmax(
+            sizes[ends], sizes[first]
+        )
         gaps = np.where((frame[ends] < frame[first]) & (gaps < _RETURN), gaps, np.inf)
         track = int(np.append(gaps, _RETURN).argmin())
         ends = np.concatenate([ends[:track], [last], ends[track + 1 :]])

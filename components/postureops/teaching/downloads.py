@@ -4,11 +4,12 @@ import secrets
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from postureops.reports.spreadsheets import encode_csv, to_csv, to_xlsx
-from postureops.teaching.gradebook import Gradebook
-from postureops.teaching.standing import list_blind, withhold
+from postureops.reports.spreadsheets import encode_csv, mark_simulated, to_csv, to_xlsx
+from postureops.teaching.blinding import list_blind, withhold_days, withhold_episodes
+from postureops.teaching.gradebook import WORDS, Gradebook
 from postureops.vocabulary import to_band
 from postureops.workspace.actors import Actor
+from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 from postureops.workspace.publishing import list_results
 from postureops.workspace.rows import to_records
@@ -27,20 +28,18 @@ def export(book: Gradebook, actor: Actor, people: Mapping[str, str], format: For
         rows = list(_list_scores(book, people, blind))
         sheets["Scores"] = list(dict.fromkeys([*_SCORES, *(n for row in rows for n in row)])), rows
     if format != "scores.csv":
-        hidden = {"status": "in_review", "label": None}
-        rows = list_results(space, "posture", None, people)
-        sheets["Sitting"] = (
-            [*_SITTING],
-            [r | hidden if r["assessment"] in blind else r for r in rows],
-        )
+        episodes = list_results(space, "posture", None, people)
+        sheets["Sitting"] = [*_SITTING], withhold_episodes(episodes, blind)
     if space.simulated:
-        sheets = {
-            name: ([*columns, "simulated"], [row | {"simulated": True} for row in rows])
-            for name, (columns, rows) in sheets.items()
-        }
-    facts = actor.signature | {"format": format, "people": list(people)}
-    space.ledger.append(Entry("download", secrets.token_hex(8), "taken", facts))
+        sheets = {name: mark_simulated(*sheet) for name, sheet in sheets.items()}
+    note_download(space, actor, format, list(people))
     return to_xlsx(sheets) if format == "all.xlsx" else encode_csv(to_csv(*sheets.popitem()[1]))
+
+
+def note_download(space: Workspace, actor: Actor, what: str, people: list[str] | None) -> None:
+    """`people` are those in it, or None for everybody."""
+    facts = actor.signature | {"format": what, "people": people}
+    space.ledger.append(Entry("download", secrets.token_hex(8), "taken", facts))
 
 
 def _list_scores(
@@ -48,9 +47,9 @@ def _list_scores(
 ) -> Iterator[dict[str, Any]]:
     for key, days in book.list_days(people).items():
         table = book.get_indicators(key)
-        values = table.iloc[:, 3:].round(1).assign(feedback=table["feedback"])
+        values = table.drop(columns=WORDS).round(1).assign(feedback=table["feedback"])
         by_id = dict(zip(table.index, to_records(values), strict=True))
-        for day in withhold(days, blind):
+        for day in withhold_days(days, blind):
             score = None if day.score is None else round(day.score, 1)
             band = None if score is None else to_band(score)
             cells = day.result, people[str(key)], day.date, score, day.low, day.high, band

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-from postureops.teaching.gradebook import RECENT, Gradebook
+from postureops.teaching.gradebook import RECENT, WORDS, Gradebook
 from postureops.teaching.portrait import name_indicator, to_values
 from postureops.vocabulary import fold_term
 from postureops.workspace.actors import Actor
@@ -13,6 +13,7 @@ from postureops.workspace.champions import get_champion
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 from postureops.workspace.review import describe_items, find_item
+from postureops.workspace.terms import Terms
 
 
 @dataclass(frozen=True)
@@ -47,17 +48,17 @@ def compare_indicators(book: Gradebook, item: Entry) -> list[Comparison]:
             earlier=to_values(earlier[name]),
             why_missing=excuses.get(name) or "has no value",
         )
-        for name in table.columns[3:]
+        for name in table.columns.drop(WORDS)
         if table[name].notna().any() or name in excuses
     ]
 
 
 def list_classes(space: Workspace) -> list[str]:
     """The champion's, then those that only files or instructors have used, in a lasting order."""
-    champion, terms = get_champion(space, "posture"), space.ledger.find("terms", "all")
+    champion = get_champion(space, "posture")
     names = [
         *(champion["classes"] if champion else ()),
-        *(term for key, term in (terms.payload if terms else {}).items() if key[:6] == "label/"),
+        *Terms(space).list_used("label"),
         *dict.fromkeys(d.payload.get("label") for d in space.ledger.latest("decision", "made")),
     ]
     classes: dict[str, str] = {}

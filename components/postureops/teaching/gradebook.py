@@ -3,7 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -20,7 +20,7 @@ from postureops.workspace.score_plan import LAST_DAY
 
 RECENT = 20  # assessments
 _MAX_INDICATORS = 16
-_WORDS = ["date", "feedback", "missing"]
+WORDS = ["date", "feedback", "missing"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +35,6 @@ class Day:
     high: float | None = None
     result: str | None = None
     reason: str | None = None
-
-    def withhold(self) -> "Day":
-        return replace(self, status="in_review", score=None, low=None, high=None, reason=None)
 
 
 class Gradebook:
@@ -64,8 +61,8 @@ class Gradebook:
             self._seen = head
 
     def get_indicators(self, person: str | None) -> pd.DataFrame:
-        """By assessment, in order of date: `date`, `feedback`, `missing`, then the indicators."""
-        return self._tables.get(person, pd.DataFrame(columns=_WORDS))
+        """By assessment, in order of date: the `WORDS`, and the indicators."""
+        return self._tables.get(person, pd.DataFrame(columns=WORDS))
 
     def list_days(self, people: Collection[str], last: int = 0) -> dict[str | None, list[Day]]:
         """Each person's assessments in order of date; with `last`, only so many."""
@@ -84,22 +81,18 @@ class Gradebook:
         space, profiles = self.space, self.space.settings.build_profiles()
         files = [file for file in space.ledger.latest("file", "stored") if file.person in people]
         self.filmed |= _list_filmed(people, files)
-        files = [
-            file
-            for file in files
-            if uses.is_input(file, "quality", profiles) and not file["table"].endswith("decisions")
-        ]
+        files = [f for f in uses.drop_decisions(files) if uses.is_input(f, "quality", profiles)]
         tables: dict[str | None, pd.DataFrame] = {}
         if files:
             postures, none = measure_postures(space, files, profiles), complete(pd.DataFrame())
             table = load_quality(space, files, none, postures, space.settings).table
             names = [n for n in (*INDICATORS, *space.settings.indicators) if n in table]
-            shown = [*_WORDS, "score", *list(dict.fromkeys(names))[:_MAX_INDICATORS]]
+            shown = [*WORDS, "score", *list(dict.fromkeys(names))[:_MAX_INDICATORS]]
             table = table.fillna({"date": ""}).sort_values(["date", "source", "row"])
             for person, rows in table.reindex(columns=shown).groupby(table["person"].fillna("")):
                 tables[str(person) or None] = rows
         for person in people:
-            rows = tables.get(person, pd.DataFrame(columns=[*_WORDS, "score"]))
+            rows = tables.get(person, pd.DataFrame(columns=[*WORDS, "score"]))
             self._tables[person] = rows.drop(columns="score")
             self._given[person] = [
                 Day(id, date, "unscored") if score != score else Day(id, date, "given", score)

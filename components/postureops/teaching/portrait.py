@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from postureops.errors import UnknownError
-from postureops.teaching.gradebook import RECENT, Day, Gradebook
-from postureops.teaching.standing import LATELY, list_blind, measure_change, withhold
+from postureops.teaching.blinding import list_blind, withhold_days, withhold_episodes
+from postureops.teaching.gradebook import RECENT, WORDS, Gradebook
+from postureops.teaching.standing import LATELY, Progress, measure_change
 from postureops.vocabulary import BAND_EDGES, INDICATOR_NAMES
 from postureops.workspace.actors import Actor
 from postureops.workspace.groups import check_reach, get_group
@@ -55,22 +56,14 @@ class Sitting:
 
 
 @dataclass(frozen=True)
-class Portrait:
-    key: str
-    name: str
+class Portrait(Progress):
     group: str | None
-    days: list[Day]
-    change: float | None
     trends: list[Trend]
     focus: tuple[str, str] | None  # the indicator to work on, and how
     feedback: str
     sitting: list[Sitting]
     episodes: list[dict[str, Any]]  # of one day of sitting
     remarks: dict[str, list[dict[str, Any]]]  # instructors' notes and marks, by assessment
-
-    @property
-    def latest(self) -> Day | None:
-        return next((day for day in reversed(self.days) if day.score is not None), None)
 
 
 def name_indicator(key: str) -> str:
@@ -94,23 +87,19 @@ def draw_portrait(
     """Sitting is shown for the latest days unless `whole`, and listed for `day`, or the last."""
     person, blind = find_person(book, actor, key), list_blind(book.space, actor)
     book.refresh()
-    days, table = withhold(book.list_days([key])[key], blind), book.get_indicators(key)
-    values = table.iloc[:, 3:].dropna(axis=1, how="all")
+    days, table = withhold_days(book.list_days([key])[key], blind), book.get_indicators(key)
+    values = table.drop(columns=WORDS).dropna(axis=1, how="all")
     smoothed = values.rolling(LATELY, min_periods=1).mean()
     scores = [day.score for day in days[-RECENT:] if day.score is not None]
     feedback = table["feedback"].iloc[-1] if len(table) else ""
-    episodes = [
-        row | {"status": "in_review", "label": None} if row["assessment"] in blind else row
-        for row in list_results(
-            book.space, "posture", None if whole else _span_sitting(book, key), [key]
-        )
-    ]
+    span = None if whole else _span_sitting(book, key)
+    episodes = withhold_episodes(list_results(book.space, "posture", span, [key]), blind)
     return Portrait(
         key,
         person["name"],
-        get_group(person),
         days,
         measure_change(scores)[0],
+        get_group(person),
         [Trend(name, to_values(smoothed[name])) for name in values.columns],
         choose_focus(values, pd.Series({day.id: day.score for day in days}, dtype=float)),
         feedback if isinstance(feedback, str) else "",
@@ -133,9 +122,8 @@ def choose_focus(values: pd.DataFrame, scores: pd.Series) -> tuple[str, str] | N
         return None
     name = str(costs.idxmax())
     way, side = ("higher", "below") if related[name] > 0 else ("lower", "above")
-    return name_indicator(
-        name
-    ), f"Scores are better when it is {way}, and lately it is {side} usual."
+    advice = f"Scores are better when it is {way}, and lately it is {side} usual."
+    return name_indicator(name), advice
 
 
 def _span_sitting(book: Gradebook, key: str) -> Days | None:

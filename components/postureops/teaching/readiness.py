@@ -1,5 +1,6 @@
 """How many labels a first model still needs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from postureops.evaluation.splits import SEAL_ONE_IN
@@ -18,11 +19,11 @@ class Readiness:
     reasons: list[str]  # why the last candidate did not become champion
 
 
-def list_untrained(space: Workspace) -> list[Readiness]:
+def list_untrained(space: Workspace, kinds: Iterable[Kind] = KINDS) -> list[Readiness]:
     """For each model that has data and no champion. A fifth of new labels are sealed people's."""
     ledger, gate, profiles = space.ledger, space.settings.gate, space.settings.build_profiles()
     found = []
-    for kind in (kind for kind in KINDS if not get_champion(space, kind)):
+    for kind in (kind for kind in kinds if not get_champion(space, kind)):
         files = [
             file for file in ledger.latest("file", "stored") if uses.is_input(file, kind, profiles)
         ]

@@ -2,18 +2,16 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import fsum, sqrt
 
+from postureops.teaching.blinding import list_blind, withhold_days
 from postureops.teaching.gradebook import Day, Gradebook
 from postureops.vocabulary import fold_name, fold_term
-from postureops.workspace.actors import INSTRUCTOR, Actor
-from postureops.workspace.answering import find_rater
+from postureops.workspace.actors import Actor
 from postureops.workspace.groups import get_group, is_vacant, list_reached
-from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
-from postureops.workspace.review import wants_opinion
 
 LATELY = 5  # scores
 MIN_DROP = 5.0  # points
@@ -21,16 +19,24 @@ MISSED = 3  # of the group's latest days
 
 
 @dataclass(frozen=True)
-class Standing:
+class Progress:
     key: str
     name: str
-    held: bool  # not on the roster
     days: list[Day]
+    change: float | None
+
+    @property
+    def latest(self) -> Day | None:
+        return next((day for day in reversed(self.days) if day.score is not None), None)
+
+
+@dataclass(frozen=True)
+class Standing(Progress):
+    declining: bool
+    held: bool  # not on the roster
     last_seen: str
     missed: int  # how many of the group's days have passed since
     waiting: int
-    change: float | None
-    declining: bool
 
     @property
     def missing(self) -> bool:
@@ -39,10 +45,6 @@ class Standing:
     @property
     def scores(self) -> list[float | None]:
         return [day.score for day in self.days]
-
-    @property
-    def latest(self) -> Day | None:
-        return next((day for day in reversed(self.days) if day.score is not None), None)
 
 
 def list_groups(book: Gradebook, actor: Actor) -> dict[str, list[Standing]]:
@@ -60,18 +62,6 @@ def list_groups(book: Gradebook, actor: Actor) -> dict[str, list[Standing]]:
         group: _assess_group(book, members[group], waiting, blind)
         for group in sorted(members, key=lambda group: (not group, fold_name(group)))
     }
-
-
-def list_blind(space: Workspace, actor: Actor) -> set[str]:
-    """The assessments whose answer is kept from an instructor until they have given their own."""
-    if INSTRUCTOR not in actor.roles:
-        return set()
-    rater = find_rater(space, actor)
-    return {i.key for i in space.ledger.latest("item", "decided") if wants_opinion(i, rater)}
-
-
-def withhold(days: list[Day], blind: Collection[str]) -> list[Day]:
-    return [day.withhold() if day.id in blind else day for day in days]
 
 
 def measure_change(scores: Sequence[float]) -> tuple[float | None, bool]:
@@ -92,7 +82,7 @@ def _assess_group(
     book: Gradebook, people: list[Entry], waiting: Counter[str | None], blind: set[str]
 ) -> list[Standing]:
     """A day counts as the group's if a fifth of it came, so holidays make nobody missing."""
-    days = {person.key: withhold(book.recent.get(person.key, []), blind) for person in people}
+    days = {person.key: withhold_days(book.recent.get(person.key, []), blind) for person in people}
     seen = {
         key: {*(d.date for d in own), *book.filmed.get(key, ())} - {""} for key, own in days.items()
     }
@@ -104,12 +94,12 @@ def _assess_group(
             Standing(
                 person.key,
                 person["name"],
-                bool(person.payload.get("held")),
                 days[person.key],
-                last,
-                len(met) - bisect_right(met, last),
-                waiting[person.key],
                 *measure_change([d.score for d in days[person.key] if d.score is not None]),
+                held=bool(person.payload.get("held")),
+                last_seen=last,
+                missed=len(met) - bisect_right(met, last),
+                waiting=waiting[person.key],
             )
         )
     return sorted(standings, key=lambda s: (not s.declining, not s.missing, fold_name(s.name)))

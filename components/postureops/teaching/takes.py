@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from postureops.errors import UnknownError
-from postureops.skeleton.joints import INDEX, JOINTS, PARENT
-from postureops.skeleton.points import to_points
+from postureops.posture.episodes import ASSUMED_FPS
+from postureops.skeleton.joints import INDEX, PARENT
+from postureops.skeleton.points import to_skeletons
 from postureops.workspace import store, uses
 from postureops.workspace.actors import Actor
 from postureops.workspace.footage import get_clip
@@ -18,6 +19,7 @@ from postureops.workspace.home import Workspace
 from postureops.workspace.ids import name_assessments
 from postureops.workspace.ledger import Entry
 from postureops.workspace.rows import select_for, with_text_columns
+from postureops.workspace.score_plan import LAST_DAY
 
 # Each with the side that gives it its colour.
 BONES = [
@@ -25,7 +27,6 @@ BONES = [
 ]
 BONES.append((INDEX["left_hip"], INDEX["right_hip"], ""))
 _MAX_FRAMES, _MAX_TAKES = 3000, 24
-_ASSUMED_FPS = 30
 
 
 def has_takes(space: Workspace, item: Entry) -> bool:
@@ -62,31 +63,23 @@ def find_clip(space: Workspace, actor: Actor, number: int) -> Path:
 
 
 def _list_files(space: Workspace, item: Entry) -> list[Entry]:
-    def may_hold(file: Entry) -> bool:
-        if item["model"] == "posture" or not (item.person and item.day):
-            return item["source"] in file["sources"] or bool(
-                item.person and item["model"] == "quality"
-            )
-        return not file["days"] or file["days"][0] <= item.day <= file["days"][1]
-
     own = [file for file in space.ledger.latest("file", "stored") if file.person == item.person]
-    files = uses.select(own, "keypoints")
-    take = item.key.partition(":")[0]
-    return [
-        file
-        for file in files
-        if take in file["takes"]
-        or (may_hold(file) and (item["model"] == "posture" or file["takes"]))
-    ]
+    return [file for file in uses.select(own, "keypoints") if _may_hold(file, item)]
+
+
+def _may_hold(file: Entry, item: Entry) -> bool:
+    if item["model"] == "posture":
+        return item.key.partition(":")[0] in file["takes"] or item["source"] in file["sources"]
+    if not item.person:
+        return bool(file["takes"]) and item["source"] in file["sources"]
+    first, last = file["days"] or ("", LAST_DAY)
+    return bool(file["takes"]) and (not item.day or first <= item.day <= last)
 
 
 def _describe_take(space: Workspace, actor: Actor, take: pd.DataFrame) -> dict[str, Any]:
     take = take[:: math.ceil(len(take) / _MAX_FRAMES)]
-    first, points = take.iloc[0], to_points(take, JOINTS)
-    shoulders = points[:, [INDEX["left_shoulder"], INDEX["right_shoulder"]]].mean(1)
-    neck = points[:, INDEX["neck"]]
-    neck[:] = np.where(np.isnan(neck), shoulders, neck)
-    times = take.reindex(columns=["time"])["time"].fillna(take["step"] / _ASSUMED_FPS).fillna(0)
+    first, points = take.iloc[0], to_skeletons(take)
+    times = take.reindex(columns=["time"])["time"].fillna(take["step"] / ASSUMED_FPS).fillna(0)
     source = space.ledger.find("source", str(first["source"]))
     assert source
     try:

@@ -8,7 +8,7 @@ from typing import Any
 
 from postureops.errors import InputError
 from postureops.files import write_atomically
-from postureops.reports.spreadsheets import encode_csv, to_csv
+from postureops.reports.spreadsheets import encode_csv, mark_simulated, to_csv
 from postureops.vocabulary import INDICATORS, Kind
 from postureops.workspace import review
 from postureops.workspace.home import Workspace
@@ -130,6 +130,4 @@ def export_queue(space: Workspace, path: Path) -> int:
 
 
 def _to_text(space: Workspace, columns: list[str], rows: list[dict[str, Any]]) -> str:
-    if space.simulated:
-        columns, rows = [*columns, "simulated"], [row | {"simulated": True} for row in rows]
-    return to_csv(columns, rows)
+    return to_csv(*mark_simulated(columns, rows)) if space.simulated else to_csv(columns, rows)

@@ -1,12 +1,12 @@
 """Each person's group, which decides the instructors who may see them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from postureops.errors import InputError, UnknownError
+from postureops.grouping import gather
 from postureops.vocabulary import fold_term
-from postureops.workspace import versions
+from postureops.workspace import uses, versions
 from postureops.workspace.actors import Actor
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
@@ -92,23 +92,17 @@ def is_vacant(person: Entry) -> bool:
     )
 
 
-def regroup(space: Workspace, files: Iterable[Entry], keys: Iterable[str]) -> list[Entry]:
-    """Work these people's groups out afresh from their stored files."""
-    from postureops.workspace import store
-
-    people, own = Pseudonyms(space, "person"), defaultdict[str | None, list[Entry]](list)
-    for file in files:
-        own[file.person] += [file] * ("decisions" not in file["table"])
-    for before in [people.entries[key] for key in keys]:
-        vacant = not own[before.key] and not before.payload.get("listed")
-        people.put(before.become(before.state, seen_in=None, vacant=vacant))
-        if own[before.key]:
-            _note_groups(
-                people, store.read_files(space, own[before.key], ["person", "date", "group"]), {}
-            )
-        if not vacant and people.entries[before.key]["seen_in"] == before.payload.get("seen_in"):
-            del people.new[before.key]
-    return list(people.new.values())
+def regroup(space: Workspace, files: Iterable[Entry], keys: Collection[str]) -> list[Entry]:
+    """These people's entries, where their stored files now put them in another group, or none."""
+    theirs = uses.drop_decisions(file for file in files if file.person in keys)
+    latest = _read_latest_groups(space, theirs)
+    present, changed = {file.person for file in theirs}, []
+    for person in space.ledger.latest("person", keys=keys):
+        group = latest[person.key][1] if person.key in latest else None
+        vacant = person.key not in present and not person.payload.get("listed")
+        if vacant or group != person.payload.get("seen_in"):
+            changed.append(person.become(person.state, seen_in=group, vacant=vacant))
+    return changed
 
 
 def look_up_groups(space: Workspace) -> None:
@@ -131,10 +125,30 @@ def _note_groups(
     people: Pseudonyms, rows: "pd.DataFrame", last_days: dict[str | None, str]
 ) -> None:
     """A row from before somebody's last stored day does not move them."""
-    facts = rows.reindex(columns=["person", "date", "group"]).astype("str").fillna({"date": ""})
-    facts = facts.dropna().sort_values("date", kind="stable").drop_duplicates("person", keep="last")
-    for key, day, group in facts.to_numpy().tolist():
+    for key, (day, group) in _find_latest_groups(rows).items():
         person, known = people.entries[key], people.entries[key].payload.get("seen_in")
         if group != known and (not known or day >= last_days.get(key, "")):
             people.put(person.become(person.state, seen_in=group))
         last_days[key] = max(day, last_days.get(key, ""))
+
+
+def _read_latest_groups(space: Workspace, files: list[Entry]) -> dict[str, tuple[str, str]]:
+    """A person's last day nearly always says, and only then are their earlier ones left unread."""
+    from postureops.workspace import store
+
+    def read(chosen: Iterable[Entry]) -> dict[str, tuple[str, str]]:
+        return _find_latest_groups(store.read_files(space, chosen, ["person", "date", "group"]))
+
+    last = list_last_days(files)
+    found = read(f for f in files if not f["days"] or f["days"][1] == last[f.person])
+    unsettled = {key for key, day in last.items() if found.get(key or "", ("",))[0] < day}
+    for own in gather((file.person for file in files), files).values():
+        found |= read(own) if own[0].person in unsettled else {}
+    return found
+
+
+def _find_latest_groups(rows: "pd.DataFrame") -> dict[str, tuple[str, str]]:
+    """By person: the day and group of their latest row that names one."""
+    facts = rows.reindex(columns=["person", "date", "group"]).astype("str").fillna({"date": ""})
+    facts = facts.dropna().sort_values("date", kind="stable").drop_duplicates("person", keep="last")
+    return {key: (day, group) for key, day, group in facts.to_numpy().tolist()}

@@ -155,6 +155,7 @@ class Workspace:
             with self.ledger.writing() as transaction:
                 if transaction.head == 0:
                     transaction.add(Entry("workspace", secrets.token_hex(4), "empty", {}))
+                    transaction.add(Entry("upgrade", "groups", "done", {}))  # it needs none
                     write_atomically(marker, transaction.entries[0].key.encode())
         if not marker.exists() or marker.read_text() != self.identity.key:
             raise IntegrityError(f"the ledger that {self.root} uses belongs to another workspace")

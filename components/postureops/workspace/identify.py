@@ -12,8 +12,8 @@ import pandas as pd
 
 from postureops.errors import InputError
 from postureops.tables import count_restarts
-from postureops.vocabulary import fold_name, fold_term
-from postureops.workspace import ids
+from postureops.vocabulary import fold_name
+from postureops.workspace import ids, terms
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 from postureops.workspace.pseudonyms import Pseudonyms, compute_id
@@ -22,7 +22,6 @@ from postureops.workspace.rows import get_measured, with_text_columns
 NO_RECORDING = "no recording of that name is known; ingest the recording, then this sheet again"
 _SEVERAL = "several recordings have that name; add the person and the date"
 _UNPLACED = "nothing says what this score is for; add the person and date, or the recording"
-_TERMS = ("label", "exercise", "view", "group")
 
 
 class Identifier:
@@ -35,18 +34,12 @@ class Identifier:
         # With a roster, a stranger waits to be confirmed, and has consented to nothing.
         self.stranger: dict[str, Any] = {"held": True} if listed else {}
         self.stranger |= {"consent": False} if any("consent" in e.payload for e in listed) else {}
-        self.known_terms = space.ledger.find("terms", "all") or Entry("terms", "all", "known", {})
-        self.terms = dict(self.known_terms.payload)
+        self.terms = terms.Terms(space)
 
     @property
     def new_entries(self) -> list[Entry]:
-        terms = [self.known_terms.become("known", **self.terms)] * (
-            self.terms != self.known_terms.payload
-        )
-        return [
-            *terms,
-            *(e for kind in (self.people, self.raters, self.recordings) for e in kind.new.values()),
-        ]
+        named = (self.people, self.raters, self.recordings)
+        return [*self.terms.new_entries, *(entry for kind in named for entry in kind.new.values())]
 
     def identify_quality(self, rows: pd.DataFrame) -> pd.DataFrame:
         rows = self._replace_names(rows)
@@ -85,11 +78,11 @@ class Identifier:
             )
         rows["recording"] = bodies["recording"] = recordings
         found = ids.map_groups(rows, ["recording", "track", "exercise", "view"], compute_id)
-        found[~moving] = ids.name_by_content(bodies[~moving], ["person", "date", "recording"])
+        if not moving.all():
+            found[~moving] = ids.name_by_content(bodies[~moving], ["person", "date", "recording"])
         return rows.assign(id="p" + found)
 
     def _replace_names(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Classes and the like take the spelling that the workspace saw first."""
         rows = with_text_columns(rows)
         named_tracks = {
             t: f"t{n}" for n, t in enumerate(rows["track"].dropna().unique(), 1) if not t.isdigit()
@@ -98,7 +91,7 @@ class Identifier:
             "person": lambda name: self.people.assign(name, **self.stranger),
             "rater": self.raters.assign,
             "track": lambda track: named_tracks.get(track, track),
-            **{t: partial(self._spell, t) for t in _TERMS},
+            **{column: partial(self.terms.spell, column) for column in terms.COLUMNS},
         }
         for column, make in makers.items():
             if len(values := rows[column].dropna().unique()):
@@ -106,9 +99,6 @@ class Identifier:
                     rows[column].map({value: make(value) for value in values}).astype("str")
                 )
         return rows
-
-    def _spell(self, column: str, term: str) -> str:
-        return str(self.terms.setdefault(f"{column}/{fold_term(term)}", term))
 
     def _name_recording(self, take: pd.DataFrame, path: str, clock: str | None) -> str:
         """Without a person and a name of its own, only its content tells a recording apart."""

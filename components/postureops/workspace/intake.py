@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from postureops import progress, spreading
-from postureops.errors import InputError
+from postureops.errors import InputError, naming
 from postureops.readers.files import read_file
 from postureops.readers.reading import Reading
 from postureops.tables import find_indicators
@@ -109,7 +109,7 @@ class Intake:
             if reading.table == "quality":
                 sheets.append((number, offer, reading))
             else:
-                bodies.append(self._admit(number, offer, reading))
+                bodies.append(self._identify(number, offer, reading))
                 cells += bodies[-1].size
             if cells > _BATCH_CELLS:
                 yield "keypoints", pd.concat(bodies, ignore_index=True)
@@ -117,7 +117,10 @@ class Intake:
         if bodies:
             yield "keypoints", pd.concat(bodies, ignore_index=True)
         if sheets:
-            yield "quality", pd.concat([self._admit(*sheet) for sheet in sheets], ignore_index=True)
+            yield (
+                "quality",
+                pd.concat([self._identify(*sheet) for sheet in sheets], ignore_index=True),
+            )
 
     def _read(self) -> Iterator[tuple[Offer, Reading]]:
         offers = [offer for offer in self.request.offers if str(offer.path) not in self.refused]
@@ -134,6 +137,8 @@ class Intake:
                 reading = read_file(
                     offer.path, options, partial(read_footage, self.space, offer.sha256)
                 )
+                with naming(offer.path):
+                    self.identity = admit(reading, self.identity, self.settings)
             except InputError as error:
                 if not self.request.keep_going:
                     raise
@@ -142,7 +147,7 @@ class Intake:
                 yield offer, reading
         progress.report("Reading and validating", len(offers), len(offers))
 
-    def _admit(self, number: int, offer: Offer, reading: Reading) -> pd.DataFrame:
+    def _identify(self, number: int, offer: Offer, reading: Reading) -> pd.DataFrame:
         self.offers[number] = offer
         self.sources[number] = {
             "name": offer.path.resolve().name,
@@ -168,7 +173,6 @@ class Intake:
         }
         rows = pd.concat([rows.reset_index(drop=True), pd.DataFrame(places)], axis=1)
         try:
-            self.identity = admit(reading, self.identity, self.settings)
             if reading.table == "quality":
                 rows = self.identifier.identify_quality(rows)
             else:

@@ -59,7 +59,7 @@ class Plan:
         inputs = uses.list_inputs(space, version, kind, self.profiles, position)
         self.files = [file for file in inputs if file.person not in refusers]
         self.refusers = len({file.person for file in inputs} & refusers)
-        has_rows = not all(file["table"].endswith("decisions") for file in self.files)
+        has_rows = bool(uses.drop_decisions(self.files))
         self.labels = has_rows * sum(
             f["labels"] for f in self.files if kind == "posture" or f["table"] != "keypoints"
         )

@@ -28,12 +28,11 @@ from postureops.tables import get_codes, is_unbiased
 from postureops.vocabulary import ANSWER
 from postureops.workspace import champions, serving
 from postureops.workspace.cards import write_card
-from postureops.workspace.features import measure_postures
 from postureops.workspace.ledger import Entry
 from postureops.workspace.people import get_attributes
 from postureops.workspace.registry import Registry
 from postureops.workspace.retrain_plan import Outcome, Plan, list_libraries
-from postureops.workspace.training_table import load_training_table
+from postureops.workspace.training_table import load_training_table, measure_plan
 
 _NEW, _KNOWN = "sealed", "known people's latest days"
 
@@ -65,7 +64,7 @@ class Retraining:
         self.metrics: dict[str, dict[str, float]] = {}
 
     def measure(self) -> None:
-        self.postures = measure_postures(self.space, self.plan.files, self.plan.profiles)
+        self.postures = measure_plan(self.plan)
 
     def split(self) -> Outcome | None:
         """Load the version and set the sealed rows aside. Returns an outcome if it cannot go on."""

@@ -115,7 +115,7 @@ def plan_scoring(space: Workspace, days: Days | None) -> list[ScorePlan]:
     position = space.ledger.get_head()[0]
     for kind in KINDS:
         inputs = uses.list_inputs(space, version, kind, profiles)
-        if files := [file for file in inputs if not file["table"].endswith("decisions")]:
+        if files := uses.drop_decisions(inputs):
             plans.append(
                 ScorePlan(space, kind, days, version, files, get_served(space, kind), position)
             )

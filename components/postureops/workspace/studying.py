@@ -14,12 +14,11 @@ from postureops.reports.page import Section, render_page
 from postureops.studies.catalogue import STUDIES
 from postureops.studies.design import Arm, Trial
 from postureops.studies.trials import run_trial
-from postureops.workspace.features import measure_postures
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 from postureops.workspace.registry import Registry
 from postureops.workspace.retrain_plan import plan_retrain
-from postureops.workspace.training_table import load_training_table
+from postureops.workspace.training_table import load_training_table, measure_plan
 
 
 class Studying:
@@ -37,12 +36,7 @@ class Studying:
         if not plans or plans[0].labels < plans[0].settings.gate.min_labels:
             raise InputError(f"{name} needs {kind} labels, and this workspace has too few")
         (plan,) = plans
-        postures = (
-            measure_postures(space, plan.files, plan.profiles)
-            if kind == "quality"
-            else pd.DataFrame()
-        )
-        data = load_training_table(plan, postures)
+        data = load_training_table(plan, measure_plan(plan))
         self.rows, self.base, self.parameters = (
             data.rows[~data.sealed],
             data.settings,

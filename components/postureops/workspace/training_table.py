@@ -13,6 +13,7 @@ from postureops.tables import Flags
 from postureops.workspace import store, uses
 from postureops.workspace.assessments import build_keypoints
 from postureops.workspace.decisions import complete
+from postureops.workspace.features import measure_postures
 from postureops.workspace.quality_table import load_quality
 from postureops.workspace.retrain_plan import Plan
 from postureops.workspace.rows import PROVENANCE, SEALING, SHEET_SCORES, select_for
@@ -31,6 +32,11 @@ class TrainingTable:
     def plan_training(self, plan: Plan) -> Training:
         settings = build_settings(plan.kind, self.settings)
         return plan_training(self.rows[~self.sealed], settings, plan.settings.seed)
+
+
+def measure_plan(plan: Plan) -> pd.DataFrame:
+    """The indicators of its recordings, if its model reads any."""
+    return measure_postures(plan.space, plan.files if plan.kind == "quality" else [], plan.profiles)
 
 
 def load_training_table(plan: Plan, postures: pd.DataFrame) -> TrainingTable:

@@ -1,5 +1,7 @@
 """Which model reads which stored files."""
 
+from collections.abc import Iterable
+
 from postureops.measures.profiles import Profiles
 from postureops.vocabulary import KINDS, Kind
 from postureops.workspace import versions
@@ -37,6 +39,10 @@ def is_input(file: Entry, kind: Kind, profiles: Profiles) -> bool:
 
 def select(files: list[Entry], table: str) -> list[Entry]:
     return [file for file in files if file["table"] == table]
+
+
+def drop_decisions(files: Iterable[Entry]) -> list[Entry]:
+    return [file for file in files if not file["table"].endswith("decisions")]
 
 
 def cluster(files: list[Entry]) -> list[list[Entry]]:

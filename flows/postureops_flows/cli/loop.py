@@ -14,7 +14,7 @@ from postureops_flows.cli import options
 from postureops_flows.cli.display import describe, tell_agreement
 from postureops_flows.cli.frame import Group, Reply, open_workspace, state
 from postureops_flows.cli.models import replay
-from postureops_flows.words import count
+from postureops_flows.words import count, tell_promotion
 
 commands = Group()
 
@@ -128,12 +128,7 @@ def tell_retrain(outcomes: list[dict[str, Any]], root: Path) -> Iterator[str]:
     if not outcomes:
         yield "There are no labels yet. Ingest some, or run `score` and answer its queue."
     for outcome in outcomes:
-        verdict = (
-            f"version {outcome['version']} is promoted"
-            if outcome["promoted"]
-            else "nothing is promoted"
-        )
-        yield f"{outcome['model']}: {verdict}."
+        yield tell_promotion(outcome)
         yield from (f"  {reason}" for reason in outcome["reasons"])
         if outcome["report"]:
             yield f"  {root / outcome['report']}"

@@ -2,7 +2,6 @@
 
 import io
 import re
-import secrets
 from contextlib import suppress
 
 from fastapi import APIRouter, Response
@@ -10,9 +9,9 @@ from fastapi.responses import HTMLResponse, JSONResponse
 
 from postureops.audit import bundle, lineage, outline, trace
 from postureops.errors import UnknownError
+from postureops.teaching.downloads import note_download
 from postureops.workspace import champions, versions
 from postureops.workspace.cards import make_card
-from postureops.workspace.ledger import Entry
 from postureops_flows.errands import Errand
 from postureops_flows.web import graph
 from postureops_flows.web.pages import go_to, render
@@ -55,8 +54,7 @@ def verify(visit: Overseer, form: Form) -> Response:
 @router.post("/audit/bundle")
 def download_bundle(visit: Overseer) -> Response:
     bundle.write_bundle(visit.space, content := io.BytesIO())
-    facts = visit.account.signature | {"format": "an audit bundle", "people": None}
-    visit.space.ledger.append(Entry("download", secrets.token_hex(8), "taken", facts))
+    note_download(visit.space, visit.account, "an audit bundle", None)
     headers = {
         "Content-Disposition": f'attachment; filename="audit-{visit.space.now:%Y-%m-%d}.zip"'
     }

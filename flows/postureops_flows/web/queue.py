@@ -8,6 +8,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from postureops.errors import ConflictError, InputError
 from postureops.teaching import evidence, queue, takes
 from postureops.teaching.readiness import list_untrained
+from postureops.vocabulary import KINDS
 from postureops.workspace import answering, holds, review
 from postureops.workspace.actors import ENGINEER
 from postureops.workspace.ledger import Entry
@@ -122,7 +123,8 @@ def _show(
     visit: Visit, work: queue.Workload, item: Entry | None, status: int = 200, **values: Any
 ) -> Response:
     space = visit.space
-    values.update(work=work, untrained=list_untrained(space), form=values.get("form", {}))
+    untrained = list_untrained(space, [item["model"]] if item else KINDS)
+    values.update(work=work, untrained=untrained, form=values.get("form", {}))
     if item is None:
         is_new = not space.ledger.find("dataset", "data")
         return render(visit.request, "queue_empty", is_new=is_new, **values)

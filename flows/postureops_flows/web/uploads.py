@@ -13,6 +13,7 @@ from postureops.teaching.readiness import list_untrained
 from postureops.teaching.uploads import Upload, list_uploads
 from postureops.workspace.actors import check_text
 from postureops.workspace.groups import get_group, list_reached
+from postureops.workspace.terms import Terms
 from postureops_flows.errands import Errand
 from postureops_flows.web.pages import go_to, parse_number, render
 from postureops_flows.web.visits import Form, Staff, Visit
@@ -56,11 +57,8 @@ def show_grid(visit: Staff, id: str) -> Response:
     space, upload = visit.space, Upload.find(visit.space, visit.account, id)
     if (errand := _get_errand(upload).read())["state"] == "running":
         return render(visit.request, "processing", errand=errand)
-    said, terms = upload.read("grid"), space.ledger.find("terms", "all")
+    said, used = upload.read("grid"), Terms(space).list_used("exercise")
     people = list_reached(space, visit.account).values()
-    used = [
-        term for key, term in (terms.payload if terms else {}).items() if key[:9] == "exercise/"
-    ]
     return render(
         visit.request,
         "grid",
