@@ -80,7 +80,7 @@ def merge_views(takes: pd.DataFrame, keys: list[str], profiles: Profiles) -> pd.
     )
     found = _average_views(takes.iloc[:, split + len(_WORDS) :], codes)
     scores, feedback = np.empty((len(found), len(INDICATORS))), np.empty(len(found), object)
-    exercises = firsts.reindex(columns=["exercise"])["exercise"].fillna("")
+    exercises = firsts.reindex(columns=["exercise"])["exercise"].astype("str").fillna("")
     for exercise, rows in exercises.groupby(exercises).indices.items():
         measured = dict(zip(found.columns, found.to_numpy()[rows].T, strict=True))
         scores[rows], feedback[rows] = grade(measured, profiles.get(exercise))

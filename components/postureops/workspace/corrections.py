@@ -15,20 +15,25 @@ Runs = list[list[int]]
 
 
 def find_earlier(change: Change, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
-    """For each row that has a predecessor: its `source` and `row`, and whether it is the `same`."""
+    """For each row that has a predecessor: its `source` and `row`, and whether it is the `same`.
+
+    A `rival` has other values and another group too, so it may be of a namesake.
+    """
     stored = _read_related(change, table, rows)
     both = pd.concat([stored, rows], ignore_index=True)
     both = both[both.duplicated(SLOT, keep=False)]
-    content = pd.util.hash_pandas_object(
-        both.drop(columns=[*PROVENANCE, *SEALING, "origin"], errors="ignore"), index=False
+    values = both.drop(columns=[*PROVENANCE, *SEALING, "origin", "group"], errors="ignore")
+    hashes = {"values": pd.util.hash_pandas_object(values, index=False), "group": both["group"]}
+    now = pd.DataFrame(
+        {name: pd.factorize(column)[0] for name, column in hashes.items()}, both.index
     )
-    facts = both[PROVENANCE].assign(content=pd.factorize(content)[0])
     slots = both.groupby(SLOT, dropna=False).ngroup()
-    same = facts.groupby(slots)["content"].shift() == facts.pop("content")
+    before = now.groupby(slots).shift()
+    same = (before == now).all(axis=1)
+    rival = (before != now).all(axis=1) & (before["group"] >= 0) & (now["group"] >= 0)
     # A repeat is never stored, so the predecessor is the last row that was not one.
-    earlier = (
-        facts.mask(same, axis=0).groupby(slots).ffill().groupby(slots).shift().assign(same=same)
-    )
+    earlier = both[PROVENANCE].mask(same, axis=0).groupby(slots).ffill().groupby(slots).shift()
+    earlier = earlier.assign(same=same, rival=rival & both["person"].notna())
     earlier = earlier[earlier["source"].notna() & (earlier.index >= len(stored))]
     earlier.index = rows.index[earlier.index - len(stored)]
     return earlier.astype({"source": int, "row": int})

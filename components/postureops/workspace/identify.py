@@ -14,10 +14,11 @@ from postureops.errors import InputError
 from postureops.tables import count_restarts
 from postureops.vocabulary import fold_name
 from postureops.workspace import ids, terms
-from postureops.workspace.home import Workspace
+from postureops.workspace.change import Change
 from postureops.workspace.ledger import Entry
 from postureops.workspace.pseudonyms import Pseudonyms, compute_id
 from postureops.workspace.rows import get_measured, with_text_columns
+from postureops.workspace.twins import Twins
 
 NO_RECORDING = "no recording of that name is known; ingest the recording, then this sheet again"
 _SEVERAL = "several recordings have that name; add the person and the date"
@@ -25,7 +26,8 @@ _UNPLACED = "nothing says what this score is for; add the person and date, or th
 
 
 class Identifier:
-    def __init__(self, space: Workspace) -> None:
+    def __init__(self, change: Change) -> None:
+        space, self.twins = change.space, Twins(change)
         self.by_recording = space.settings.data.by_recording
         self.people, self.raters, self.recordings = (
             Pseudonyms(space, kind) for kind in ("person", "rater", "recording")
@@ -53,13 +55,7 @@ class Identifier:
         unplaced = bare & rows["id"].isna() & rows.filter(["score"]).notna().any(axis=1)
         rows["fault"] = rows["fault"].fillna(place["fault"].fillna(_UNPLACED).where(unplaced))
         if len(loose := rows[rows["id"].isna()].drop(columns="fault")):
-            # Known only by its indicators, so equal ones with other scores are other assessments.
-            content = ids.name_by_content(loose, ["person", "date", "exercise"])
-            scores = loose.reindex(columns=["score"])["score"].fillna(-1)
-            turns = scores.groupby([content, loose["rater"]], dropna=False).rank("dense")
-            rows.loc[loose.index, "id"] = [
-                "q" + compute_id(c, int(t)) for c, t in zip(content, turns, strict=True)
-            ]
+            rows.loc[loose.index, "id"] = self.twins.name(loose)
         return rows
 
     def identify_keypoints(self, rows: pd.DataFrame, path: str) -> pd.DataFrame:

@@ -32,6 +32,10 @@ from postureops.workspace.uses import MEASURED
 
 _BATCH_CELLS = 4_000_000  # small files are validated together, and large ones one at a time
 _COUNTS = ("accepted", "quarantined", "unchanged", "corrections", "unmatched")
+_NAMESAKE = (
+    "another file gives that name other values for the same day, in another group; "
+    "if they are two people, add a surname, and if that file was wrong, retract it first"
+)
 
 
 class RefusedError(InputError):
@@ -47,7 +51,7 @@ class Intake:
         self.request, self.refused = request, refused
         self.last_days = list_last_days(change.before.values())
         self.identity = self.space.identity
-        self.identifier = Identifier(self.space)
+        self.identifier = Identifier(change)
         self.sealer = Sealer(self.space, self.identifier.people)
         self.sources: dict[int, dict[str, Any]] = {}
         self.offers: dict[int, Offer] = {}
@@ -203,6 +207,9 @@ class Intake:
     def _drop_unchanged(self, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
         """A row that is stored already is noted, so that it outlives its first file."""
         earlier = find_earlier(self.change, table, rows)
+        for index in earlier.index[earlier["rival"]][:1]:
+            offer = self.offers[rows["source"][index]]
+            raise RefusedError(offer, f"{offer.path}: row {rows['row'][index]}: {_NAMESAKE}")
         same = earlier[earlier["same"]]
         for (source, first), numbers in same["row"].groupby(
             [rows["source"][same.index], same["source"]]
