@@ -12,7 +12,7 @@ import pandas as pd
 import psutil
 from typer.testing import CliRunner
 
-from postureops.workspace import store, versions
+from postureops.workspace import store, uses, versions
 from postureops.workspace.home import Workspace
 from postureops_flows.cli import app
 
@@ -88,10 +88,8 @@ class Site:
         return [item for item in self.run("review", "list") if item["model"] == model]
 
     def stored(self, table):
-        space = self.space
-        return store.read_files(
-            space, versions.list_files(space, versions.get_current(space), table)
-        )
+        files = versions.list_files(space := self.space, versions.get_current(space))
+        return store.read_files(space, uses.select(files, table))
 
     def snapshot(self):
         """Everything that a refused command must leave as it was."""

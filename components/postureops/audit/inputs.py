@@ -21,7 +21,8 @@ def find_inputs(
     """Runs of `rows` by source, the `files` that hold them, and the `values` of a few."""
     is_quality, id = result["model"] == "quality", result.key.partition(":")[0]
     tables = ("keypoints", "quality") if is_quality else ("keypoints",)
-    files = [f for f in versions.list_files(space, version, *tables) if f.person == result.person]
+    files = versions.list_files(space, version, [result.person] if result.person else None)
+    files = [f for f in files if f["table"] in tables and f.person == result.person]
     if not is_quality or not result.person:
         files = [
             f for f in files if result["source"] in f["sources"] or id in f.payload.get("takes", ())

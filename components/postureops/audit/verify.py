@@ -124,7 +124,7 @@ class _Audit:
             yield "a change to data/ was interrupted; any `postureops ingest` rolls it back"
         for file in files:
             yield from _compare(space.root / "data" / file.key, file["sha256"], f"data/{file.key}")
-        for key in sorted(list_data(space) - {file.key for file in files}):
+        for key in sorted(list_data(space)[0] - {file.key for file in files}):
             yield f"data/{key} is not in the ledger"
         pointer = space.root / "data.dvc"
         if not pointer.exists() or version["hash"] not in pointer.read_text():

@@ -20,7 +20,7 @@ def get_status(space: Workspace) -> dict[str, Any]:
         "workspace": str(space.root),
         "simulated": space.simulated,
         "data": version and versions.describe_version(version),
-        "labels": versions.count_rows(versions.list_files(space, version), "labels"),
+        "labels": versions.count_labels(space, version),
         "sealed_people": sum(
             bool(person.payload.get("sealed")) for person in ledger.latest("person")
         ),

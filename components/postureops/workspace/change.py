@@ -6,11 +6,13 @@ change, which the next one rolls back.
 """
 
 import hashlib
+import os
 import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -61,6 +63,7 @@ class Change:
                 "number": self.base["number"] + 1 if self.base else 1,
                 "hash": check_out(self.space, files),
                 "rows": versions.count_rows(list(files.values())),
+                "labels": versions.count_rows(list(files.values()), "labels"),
                 "people": len({file.person for file in files.values()} - {None}),
             }
             entries += [
@@ -110,10 +113,14 @@ def changing(space: Workspace) -> Iterator[Change]:
             _roll_back(space)
 
 
-def list_data(space: Workspace) -> set[str]:
-    data = space.root / "data"
-    paths = (path for path in data.rglob("*") if path.is_file() and path.name not in _LITTER)
-    return {path.relative_to(data).as_posix() for path in paths}
+def list_data(space: Workspace) -> tuple[set[str], set[str]]:
+    """The paths under `data/`, and apart from them what file managers have left there."""
+    data, keys, litter = space.root / "data", set[str](), set[str]()
+    for folder, _, names in os.walk(data):
+        start = "".join(f"{part}/" for part in Path(folder).relative_to(data).parts)
+        keys.update(start + name for name in names if name not in _LITTER)
+        litter.update(start + name for name in names if name in _LITTER)
+    return keys, litter
 
 
 def check_out(space: Workspace, files: dict[str, Entry]) -> str:
@@ -122,16 +129,14 @@ def check_out(space: Workspace, files: dict[str, Entry]) -> str:
 
     data = space.root / "data"
     data.mkdir(exist_ok=True)
-    present = list_data(space)
+    present, litter = list_data(space)
     if foreign := sorted(key for key in present if not _OUR_FILE.fullmatch(key)):
         raise InputError(
             f"{data / foreign[0]} is not one of postureops' own files; move it out and ingest it"
         )
     store.get_staged(space, "touched").touch()
-    for path in [data / key for key in present - files.keys()] + [
-        p for name in _LITTER for p in data.rglob(name)
-    ]:
-        path.unlink()
+    for key in (present - files.keys()) | litter:
+        (data / key).unlink()
     for folder in [folder for folder in data.glob("*/*") if not any(folder.iterdir())]:
         folder.rmdir()
     stale = files.keys() - present

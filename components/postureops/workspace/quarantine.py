@@ -25,13 +25,7 @@ def hold(space: Workspace, rows: pd.DataFrame, causes: pd.Series) -> list[Entry]
 
 def release(space: Workspace, hashes: set[str]) -> list[Entry]:
     """Withdraw what was held of files that are being read again."""
-    again = {
-        int(e.key)
-        for e in space.ledger.latest("source", "stored")
-        if e["sha256"] in hashes and e["unmatched"]
-    }
-    return [
-        e.become("withdrawn")
-        for e in space.ledger.latest("quarantine", "held")
-        if e["source"] in again
-    ]
+    held = space.ledger.latest("quarantine", "held")
+    sources = space.ledger.latest("source", "stored", keys={str(e["source"]) for e in held})
+    again = {int(e.key) for e in sources if e["sha256"] in hashes and e["unmatched"]}
+    return [entry.become("withdrawn") for entry in held if entry["source"] in again]

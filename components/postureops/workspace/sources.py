@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from postureops.readers.options import ReadOptions
 from postureops.vocabulary import INDICATORS
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
+from postureops.workspace.pseudonyms import get_names
 from postureops.workspace.uses import MEASURED
 
 
@@ -60,7 +61,7 @@ class Known:
                     self.parts[sha256].append(_list_parts(entry["options"]))
 
     def __contains__(self, offer: Offer) -> bool:
-        wanted = _list_parts(asdict(offer.options))
+        wanted = _list_parts(vars(offer.options))
         last = self.last.get(to_stored_path(self.space, offer.path))
         if (
             last
@@ -122,10 +123,12 @@ def list_sources(space: Workspace) -> list[dict[str, Any]]:
 
 
 def list_quarantine(space: Workspace) -> list[dict[str, Any]]:
-    files = {int(entry.key): entry["name"] for entry in space.ledger.latest("source")}
     held = space.ledger.latest("quarantine", "held")
+    files = get_names(space, "source", (str(entry["source"]) for entry in held))
     rows = sorted((entry["source"], row, cause) for entry in held for row, cause in entry["rows"])
-    return [{"source": n, "file": files[n], "row": row, "cause": cause} for n, row, cause in rows]
+    return [
+        {"source": n, "file": files[str(n)], "row": row, "cause": cause} for n, row, cause in rows
+    ]
 
 
 def find_source(space: Workspace, name: str, *states: str) -> Entry:

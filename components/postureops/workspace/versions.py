@@ -5,12 +5,15 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from postureops.errors import InputError, UnknownError
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 
 _MIN_PREFIX = 6
+# The last one read. A site that films daily has 100,000 files, and one command asks several times.
+_listings = WeakKeyDictionary[Workspace, tuple[tuple[int, int], list[Entry]]]()
 
 
 def get_current(space: Workspace) -> Entry | None:
@@ -35,10 +38,22 @@ def find_version(space: Workspace, name: str | None) -> Entry:
     raise UnknownError(f"there is no dataset version {name!r}; see `postureops data list`")
 
 
-def list_files(space: Workspace, version: Entry | None, *tables: str) -> list[Entry]:
-    """The files of a version. Each key is a path under `data/`."""
-    files = space.ledger.latest("file", "stored", until=version.position if version else 0)
-    return [file for file in files if not tables or file["table"] in tables]
+def list_files(
+    space: Workspace, version: Entry | None, people: Collection[str] | None = None
+) -> list[Entry]:
+    """The files of a version, or only some people's. Each key is a path under `data/`."""
+    position, ledger = version.position if version else 0, space.ledger
+    if people is not None:
+        return ledger.latest("file", "stored", until=position, people=people)
+    state, listing = (position, ledger.count("erasure", "begun")), _listings.get(space)
+    if not listing or listing[0] != state:
+        listing = _listings[space] = state, ledger.latest("file", "stored", until=position)
+    return list(listing[1])
+
+
+def count_labels(space: Workspace, version: Entry | None) -> dict[str, int]:
+    recorded = version and version.payload.get("labels")
+    return dict(recorded or count_rows(list_files(space, version), "labels"))
 
 
 def list_hashes(space: Workspace) -> dict[int, str]:
