@@ -140,10 +140,8 @@ class Topology(ExitStack):
     def _start_postgres(self):
         """It refuses to run as root, so its folder is outside pytest's private one."""
         home = Path(self.enter_context(tempfile.TemporaryDirectory()))
-        self.data, self.owner = (
-            home / "data",
-            pwd.getpwnam("nobody").pw_uid if os.getuid() == 0 else None,
-        )
+        self.data = home / "data"
+        self.owner = pwd.getpwnam("nobody").pw_uid if os.getuid() == 0 else None
         (home / "password").write_text(SECRETS["POSTGRES_PASSWORD"])
         shutil.chown(home, self.owner or os.getuid() or "root")
         self._run_as_owner(

@@ -60,10 +60,8 @@ def _note_failure(space: Workspace, flow: str, lines: list[str], error: Exceptio
     """Nobody watches a deployment's run, so its error is kept, and engineers are told of it."""
     from postureops.teaching.messages import tell_engineers
 
-    context, cause = (
-        FlowRunContext.get(),
-        error.error if isinstance(error, WithheldError) else error,
-    )
+    context = FlowRunContext.get()
+    cause = error.error if isinstance(error, WithheldError) else error
     is_deployed = bool(context and context.flow_run and context.flow_run.deployment_id)
     told = str(cause) if isinstance(cause, PostureopsError | OSError) else repr(cause)
     if not is_deployed and flow != "daily":

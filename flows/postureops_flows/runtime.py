@@ -79,10 +79,8 @@ class Orchestrator(ExitStack):
         if not (self.home / "ready").exists():
             shutil.rmtree(self.home, ignore_errors=True)
         self.home.mkdir(exist_ok=True)
-        self.url, os.environ[_PASSWORD] = (
-            f"http://127.0.0.1:{listener.getsockname()[1]}/api",
-            password,
-        )
+        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
+        os.environ[_PASSWORD] = password
         bypassed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
         os.environ["no_proxy"] = f"127.0.0.1,{bypassed}"
 

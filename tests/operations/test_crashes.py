@@ -94,10 +94,8 @@ def test_sigkill_at_seeded_points(name, killer, start, make_site):
     expected, draw = sum_up(calm), random.Random(name)
     assert expected != sum_up(make_site(start))
     for part in range(KILLS[name]):  # one in each stretch of its writes
-        site, point = (
-            make_site(start),
-            1 + int(0.98 * writes * (part + draw.random()) / KILLS[name]),
-        )
+        site = make_site(start)
+        point = 1 + int(0.98 * writes * (part + draw.random()) / KILLS[name])
         assert killer(site, point, words)[0] == -signal.SIGKILL
         is_known = any(person["name"] == "Pupil 003" for person in site.run("people", "list"))
         site.run(*(words if is_known else ["forget", "--finish"]))

@@ -22,10 +22,8 @@ from visitors import PASSWORD
 
 
 def test_the_compose_file_has_no_default_secret_and_opens_only_the_proxy(need):
-    program, variables = (
-        need("docker-compose", TOOLS),
-        SECRETS | {f"POSTUREOPS_{n}": "x" for n in ("DOMAIN", "TLS", "TIMEZONE")},
-    )
+    program = need("docker-compose", TOOLS)
+    variables = SECRETS | {f"POSTUREOPS_{n}": "x" for n in ("DOMAIN", "TLS", "TIMEZONE")}
     for secret in SECRETS:
         assert secret in read_compose(program, "compose.yaml", **variables | {secret: ""}).stderr
     services = json.loads(

@@ -17,11 +17,9 @@ def test_small_steps_follow_the_differential_equation(solver):
     cell = LiquidCell(settings).eval().double().requires_grad_(False)
     cell.recurrent.mean *= 4
     drive = torch.randn(1, 1, 1, cell.drives, dtype=torch.float64)
-    inward, loop, tau = (
-        drive.flatten().numpy(),
-        cell.recurrent.mean[0].numpy(),
-        cell.tau().flatten().numpy(),
-    )
+    inward = drive.flatten().numpy()
+    loop = cell.recurrent.mean[0].numpy()
+    tau = cell.tau().flatten().numpy()
 
     def slope(_, h):
         total = inward + h @ loop

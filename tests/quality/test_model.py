@@ -93,10 +93,8 @@ def test_wide_tables_blur_weak_indicators_in_training_only():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 30))).add_prefix("f")
     table["score"] = 50 + 10 * table.f0 + 3 * table.f1
     model = postureops.fit("quality", table, **QUICK)
-    network, window = (
-        model.network,
-        model.to_sequences(table, model.read_indicators(table)).cut(torch.arange(60), 0),
-    )
+    network = model.network
+    window = model.to_sequences(table, model.read_indicators(table)).cut(torch.arange(60), 0)
     today = network.encode(window)[1]
     assert network.blur(today, window.now)[0, 0].equal(today)
     moved = (network.train().blur(today, window.now) - today).abs().mean((0, 1, 2))

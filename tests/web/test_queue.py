@@ -215,10 +215,8 @@ def test_the_group_page_names_who_declines_who_is_missing_and_who_waits(site):
 
 def test_the_api_predicts_like_the_daily_flow_and_withholds_abstentions(site, scored_site):
     (ines,), days = sign_in(site, "Ines"), pd.read_csv(scored_site.folder / "days.csv")
-    program, rows = (
-        ines.use_token(),
-        days.astype(object).where(days.notna(), None).to_dict("records"),
-    )
+    program = ines.use_token()
+    rows = days.astype(object).where(days.notna(), None).to_dict("records")
     found = program.post("/api/v1/predictions/quality", json={"rows": rows}).json()
     out = days[["person", "date"]].join(pd.DataFrame(found["rows"]))
     both = site.results("quality").query("status == 'accepted'").merge(out, on=["person", "date"])
@@ -246,10 +244,8 @@ def test_answered_episodes_keep_their_bounds_when_a_model_cuts_the_rest(site):
         make_take(["Upright", "Standing"], 20).assign(date="2026-02-01", exercise="sitting"),
     )
     site.run("score")
-    (ines,), items = (
-        sign_in(site, "Ines"),
-        sorted(site.queue("posture"), key=lambda item: item["start"]),
-    )
+    (ines,) = sign_in(site, "Ines")
+    items = sorted(site.queue("posture"), key=lambda item: item["start"])
     for item, said in zip(
         items, ({"other": "Upright"}, {"other": "Upright"}, {"unusable": ""}), strict=False
     ):

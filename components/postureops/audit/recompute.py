@@ -45,11 +45,9 @@ class Recomputation:
 
     def _compare_run(self, results: list[Entry]) -> Iterator[str]:
         space, first = self.space, results[0]
-        kind, position, people = (
-            first["model"],
-            first["ledger_position"],
-            {r.person for r in results},
-        )
+        kind = first["model"]
+        position = first["ledger_position"]
+        people = {r.person for r in results}
         method = space.ledger.find("method", first["flow_run"])
         settings = override(space.settings, method["settings"] if method else {})
         model = space.ledger.find("model", f"{kind}/{first['model_version']}")

@@ -101,10 +101,8 @@ class Scrubber:
         return None if kept == records else encode_csv(content.getvalue())
 
     def _scrub_parquet(self, path: Path) -> bytes | None:
-        table, (rows, _) = (
-            pq.read_table(path),
-            self._sort_rows(read_sheet(path), self.owns is not None),
-        )
+        table = pq.read_table(path)
+        rows, _ = self._sort_rows(read_sheet(path), self.owns is not None)
         kept = table.filter([number not in rows for number in range(1, len(table) + 1)]).to_pandas()
         for name in kept.select_dtypes("category"):  # whose dictionary would keep the name
             kept[name] = kept[name].cat.remove_unused_categories()

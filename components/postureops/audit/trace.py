@@ -68,10 +68,8 @@ def trace_result(space: Workspace, result: Entry) -> Trace:
     model = ledger.find("model", f"{kind}/{result['model_version']}")
     made: Trace = describe_model(space, model) if model else dict.fromkeys(_MADE) | {"sources": []}
     version = versions.find_version(space, str(result["dataset_version"]))
-    inputs, line = (
-        find_inputs(space, result, version, model),
-        ledger.history("result", key=result.key),
-    )
+    inputs = find_inputs(space, result, version, model)
+    line = ledger.history("result", key=result.key)
     own = _list_sources(space, {part["source"] for part in inputs["rows"]}, "input")
     sources = {source["source"]: source for source in made["sources"]}
     for source in own:

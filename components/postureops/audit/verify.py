@@ -90,14 +90,11 @@ class _Audit:
         registry = Registry(space)
         for model in space.ledger.latest("model"):  # now, since a new MLflow gives them new runs
             self.checked["models"] += 1
-            if (
-                champions.hash_folder(champions.get_folder(space, model["sha256"]))
-                != model["sha256"]
-            ):
+            folder = champions.get_folder(space, model["sha256"])
+            if champions.hash_folder(folder) != model["sha256"]:
                 yield f"model {model.key} is missing or altered in {space.private.name}/models"
-            if (
-                "report_sha256" in model.payload
-            ):  # reports/ is the user's to tidy; MLflow has a copy
+            if "report_sha256" in model.payload:
+                # reports/ is the user's to tidy, and MLflow has a copy.
                 report = space.root / model["report"]
                 with (
                     nullcontext(report)

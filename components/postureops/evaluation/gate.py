@@ -85,10 +85,8 @@ def _test_calibration(
         excess, words = COVERAGE - covered, f"90% intervals cover {covered.mean():.0%}"
     else:
         claimed, right = _average(out["confidence"], units), _average(out["label"] == truth, units)
-        excess, words = (
-            claimed - right,
-            f"it claims {claimed.mean():.0%} and is right on {right.mean():.0%}",
-        )
+        excess = claimed - right
+        words = f"it claims {claimed.mean():.0%} and is right on {right.mean():.0%}"
     over = _is_positive(excess, policy)
     return not over, f"It is {'' if over else 'not '}overconfident: {words}."
 

@@ -72,17 +72,11 @@ class _Watch:
         """The reference is its latest labelled days, and recent are the last of the rest."""
         space, champion = self.space, self.champion
         then = versions.find_version(space, str(champion["dataset_version"]))
-        reference, recent = (
-            self._load(then, champion["ledger_position"]),
-            self._load(versions.find_version(space, None), None),
-        )
+        reference = self._load(then, champion["ledger_position"])
+        recent = self._load(versions.find_version(space, None), None)
         reference = reference[reference["labelled"]]
-        reference = reference[
-            _is_within(
-                reference["date"],
-                reference["date"].drop_duplicates().sort_values().dropna()[-_REFERENCE_DAYS:].min(),
-            )
-        ]
+        days = reference["date"].dropna().drop_duplicates().sort_values()
+        reference = reference[_is_within(reference["date"], days[-_REFERENCE_DAYS:].min())]
         recent = recent[
             ~recent["id"].isin(reference["id"])
             & (~recent["labelled"] | (recent["source"] > _find_last_source(space, then)))
@@ -180,10 +174,8 @@ class _Watch:
         if self.kind == "quality":
             claimed, held = COVERAGE, fmean(e["low"] <= said <= e["high"] for said, e in checks)
         else:
-            claimed, held = (
-                fmean(e["confidence"] for _, e in checks),
-                fmean(str(e["label"]) == said for said, e in checks),
-            )
+            claimed = fmean(e["confidence"] for _, e in checks)
+            held = fmean(str(e["label"]) == said for said, e in checks)
         words = f"It held on {held:.0%} of {len(checks)}, and claimed {claimed:.0%}."
         return Signal("spot checks", round(compute_h(held, claimed), 2), self.limits.rate, words)
 

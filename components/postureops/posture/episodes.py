@@ -20,10 +20,8 @@ def get_clock(frames: pd.DataFrame) -> Floats:
 def smooth(out: pd.DataFrame, clock: Floats, seconds: float) -> pd.DataFrame:
     """Average probabilities and abstentions over a centred window. `clock` must not decrease."""
     chances = out.filter(regex="^p_")
-    first, end = (
-        np.searchsorted(clock, clock - seconds / 2),
-        np.searchsorted(clock, clock + seconds / 2, "right"),
-    )
+    first = np.searchsorted(clock, clock - seconds / 2)
+    end = np.searchsorted(clock, clock + seconds / 2, "right")
     totals = np.pad(
         np.column_stack([chances, out["abstain"]]).astype(float).cumsum(0), ((1, 0), (0, 0))
     )

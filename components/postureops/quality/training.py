@@ -106,10 +106,8 @@ class QualityTraining(Training):
         measured = (~np.isnan(values)).sum(1)
         usable = ~np.isnan(self.scores) & (measured > 0)
         check_enough(usable.sum(), "score")
-        self.rows, self.unlabelled = (
-            np.flatnonzero(usable),
-            np.flatnonzero(~labelled & (measured > 0)),
-        )
+        self.rows = np.flatnonzero(usable)
+        self.unlabelled = np.flatnonzero(~labelled & (measured > 0))
         rows = table[usable]
         self.units = find_units(rows)
         thirds = (3 * pd.Series(self.scores[usable]).rank(pct=True).to_numpy() - 1e-9).astype(int)

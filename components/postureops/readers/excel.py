@@ -49,12 +49,10 @@ def _choose(sheets: list[Any], name: str | None) -> Any:
 def _read_records(sheet: Any) -> Iterator[Record]:
     sheet.reset_dimensions()
     for row in sheet.iter_rows(values_only=True):
-        # In exponent form, so that 1.234 is never taken for a thousand and more.
-        yield [
-            ""
-            if cell is None
-            else f"{cell:.15e}"
-            if isinstance(cell, float) and cell % 1
-            else str(cell)
-            for cell in row
-        ]
+        yield list(map(_to_text, row))
+
+
+def _to_text(cell: object) -> str:
+    if isinstance(cell, float) and cell % 1:
+        return f"{cell:.15e}"  # so that 1.234 is never taken for a thousand and more
+    return "" if cell is None else str(cell)

@@ -10,24 +10,9 @@ import pyarrow.compute as pc
 from postureops.errors import InputError
 
 EMPTY = (
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "nan",
-    "null",
-    "none",
-    "<na>",
-    "nat",
-    "-",
-    "--",
-    "\u2013",
-    "\u2014",
-    ".",
-    "?",
-)
-
+    "", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "<na>", "nat",
+    "-", "--", "\u2013", "\u2014", ".", "?",
+)  # fmt: skip
 _DIGITS = (
     r"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+)(?:{mark}\d*)?|{mark}\d+)(?:e[+-]?\d+)?"
 )

@@ -84,10 +84,8 @@ def to_sheet(records: Iterator[Record], header: Record | None = None, first_row:
         at = max(range(len(top)), key=lambda number: rank_header(top[number]), default=0)
         header = top[at] if top else []
         if top and _is_data(top, at):
-            at, header = (
-                next(n for n, row in enumerate(top) if _count_numbers(row) >= _MIN_NUMBERS) - 1,
-                [],
-            )
+            at = next(n for n, row in enumerate(top) if _count_numbers(row) >= _MIN_NUMBERS) - 1
+            header = []
     width = len(header) or max(map(len, top), default=0)
     check_shape(0, width)
     numbered = enumerate(chain(top[at + 1 :], records), first_row + at + 1)

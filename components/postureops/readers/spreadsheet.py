@@ -30,10 +30,8 @@ def _join_names(sheet: Sheet) -> Sheet:
     )
     if first is not None and last is not None and len(sheet.cells):
         parts = sheet.cells[[first, last]].astype("str").fillna("")
-        sheet.cells[first], sheet.header[first], sheet.header[last] = (
-            parts[first] + " " + parts[last],
-            "name",
-            "",
-        )
+        sheet.cells[first] = parts[first] + " " + parts[last]
+        sheet.header[first] = "name"
+        sheet.header[last] = ""
         sheet.cells[last] = ""
     return sheet

@@ -127,14 +127,10 @@ def _match_pattern(path: Path, pattern: str) -> dict[str, str]:
 
 
 def _compile(pattern: str, forms: dict[str, str], free: str) -> str:
-    parts = (
-        f"(?P<{part[1:-1]}>{forms.get(part[1:-1], free)})"
-        if part[1:-1] in FACTS and part[0] == "{"
-        else "[^/]*?"
-        if part == "*"
-        else re.escape(part)
-        for part in re.split(r"(\{[^}]*\}|\*)", pattern)
-    )
+    marks = {f"{{{name}}}": f"(?P<{name}>{forms.get(name, free)})" for name in FACTS} | {
+        "*": "[^/]*?"
+    }
+    parts = (marks.get(part, re.escape(part)) for part in re.split(r"(\{[^}]*\}|\*)", pattern))
     return rf"(?:^|/){''.join(parts)}$"
 
 

@@ -37,10 +37,8 @@ def annotate(
         said["abstain"], "unsure"
     )
     captions = captions + " (simulated model)" * model.fitted.simulated
-    joints, heat = (
-        read_joints(table, model.settings.min_confidence).double().numpy(),
-        model.weigh_joints(table),
-    )
+    joints = read_joints(table, model.settings.min_confidence).double().numpy()
+    heat = model.weigh_joints(table)
     frames = table.groupby(table.get("frame", np.zeros(len(table)))).indices
 
     def draw(number: int, image: Image.Image) -> Image.Image:

@@ -50,7 +50,7 @@ def summarise_data(rows: pd.DataFrame, answer: str, inputs: Sequence[str]) -> di
     facts = rows.reindex(columns=["person", "date", "origin"])
     missing = rows.reindex(columns=list(inputs)).isna().mean().sort_values(ascending=False)
     answers = rows[answer].map(to_band) if answer == "score" else rows[answer].astype(str)
-    dates = facts["date"].dropna()
+    dates, gaps = facts["date"].dropna(), missing[missing >= _GAP].head(12).round(2)
     return {
         "labels": len(rows),
         "people": facts["person"].nunique(),
@@ -58,11 +58,7 @@ def summarise_data(rows: pd.DataFrame, answer: str, inputs: Sequence[str]) -> di
         "days": [dates.min(), dates.max()] if len(dates) else None,
         "origins": facts["origin"].fillna("given").value_counts().to_dict(),
         "answers": answers.value_counts().to_dict(),
-        "gaps": missing[missing >= _GAP]
-        .head(12)
-        .round(2)
-        .rename(lambda name: name.removesuffix("_x"))
-        .to_dict(),
+        "gaps": gaps.rename(lambda name: name.removesuffix("_x")).to_dict(),
     }
 
 

@@ -14,7 +14,7 @@ from postureops.readers.options import FACTS
 from postureops.readers.reading import Reading
 from postureops.reports.skeletons import draw_body, draw_text, fit_into
 from postureops.skeleton.joints import INDEX, JOINTS, find_joints
-from postureops.skeleton.points import to_points
+from postureops.skeleton.points import to_points, to_skeletons
 from postureops.tables import Floats, find_indicators
 
 _LISTED = 12
@@ -26,6 +26,7 @@ def describe(reading: Reading) -> dict[str, Any]:
     found: dict[str, Any] = {"format": reading.format, "table": reading.table, "rows": len(rows)}
     if reading.table == "keypoints":
         steps: Any = np.diff(np.unique(rows["time"].dropna())) if "time" in rows else []
+        tracks = rows.get("track", pd.Series(dtype="str")).value_counts()
         found |= {
             "joints": [
                 joint for joint in find_joints(rows.columns) if not joint.endswith("_world")
@@ -33,12 +34,7 @@ def describe(reading: Reading) -> dict[str, Any]:
             "frames": rows.get("frame", rows.get("time", pd.Series())).nunique(),
             "fps": round(1 / float(np.median(steps)), 2) if len(steps) else None,
             "image_size": reading.image_size and list(reading.image_size),
-            "tracks": rows["track"]
-            .value_counts(sort=False)
-            .sort_index(key=lambda t: t.str.zfill(9))
-            .to_dict()
-            if "track" in rows
-            else {},
+            "tracks": tracks.sort_index(key=lambda names: names.str.zfill(9)).to_dict(),
         }
     else:
         found |= {
@@ -60,11 +56,9 @@ def describe(reading: Reading) -> dict[str, Any]:
 def pick_moment(rows: pd.DataFrame) -> pd.DataFrame:
     """The bodies of one picture: the one that shows the most joints."""
     keys = [key for key in ("recording", "date", "view", "frame", "time") if key in rows]
-    pictures = (
-        rows.groupby(keys, dropna=False, sort=False).ngroup() if keys and "track" in rows else None
-    )
-    if pictures is None:
-        pictures = pd.Series(0 if "track" in rows else rows.index, rows.index)
+    pictures = pd.Series(0 if "track" in rows else rows.index, rows.index)
+    if keys and "track" in rows:
+        pictures = rows.groupby(keys, dropna=False, sort=False).ngroup()
     seen = pd.Series(np.isfinite(to_points(rows, JOINTS)[..., 0]).sum(1), rows.index)
     return rows[pictures == seen.groupby(pictures).sum().idxmax()]
 
@@ -89,13 +83,10 @@ def _caption(moment: pd.DataFrame) -> list[str]:
 
 
 def _to_bodies(moment: pd.DataFrame) -> Floats:
-    bodies, neck, nose = to_points(moment, JOINTS), INDEX["neck"], INDEX["nose"]
-    stand_ins = {
-        neck: to_points(moment, ["left_shoulder", "right_shoulder"]).mean(1),
-        nose: to_points(moment, ["head"])[:, 0],
-    }
-    for joint, points in stand_ins.items():
-        bodies[:, joint] = np.where(np.isnan(bodies[:, joint]), points, bodies[:, joint])
+    """A head stands in for a missing nose."""
+    bodies = to_skeletons(moment)
+    nose = bodies[:, INDEX["nose"]]
+    np.copyto(nose, to_points(moment, ["head"])[:, 0], where=np.isnan(nose))
     return bodies
 
 

@@ -18,11 +18,9 @@ class Section:
 
 
 def _to_cell(value: object) -> str:
-    if isinstance(value, float):
-        return (
-            "" if math.isnan(value) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-        )
-    return str(value)
+    if not isinstance(value, float):
+        return str(value)
+    return "" if math.isnan(value) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
 
 def render_page(title: str, lead: str, sections: Iterable[Section], simulated: bool) -> str:

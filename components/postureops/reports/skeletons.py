@@ -3,10 +3,9 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from postureops.skeleton.joints import INDEX, JOINTS, PARENT
+from postureops.skeleton.joints import BONES, JOINTS
 from postureops.tables import Floats
 
-_BONES = [(INDEX[joint], INDEX[parent]) for joint, parent in PARENT.items() if joint != "neck"]
 _SIDE_COLOURS = {"left": "#ff9f1c", "right": "#2ec4f6"}
 _DOTS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 _MARGIN = 0.08
@@ -25,7 +24,7 @@ def draw_body(
     ):
         for share in (1, 0.7, 0.4):
             pen.circle(centre, share * size * (0.03 + 0.06 * glow), (255, 30, 30, int(90 * glow)))
-    for joint, parent in _BONES:
+    for joint, parent in BONES:
         if seen[joint] and seen[parent]:
             colour = _SIDE_COLOURS.get(JOINTS[joint].partition("_")[0], "#8ac926")
             pen.line(joints[[joint, parent]].ravel().tolist(), colour, max(round(size / 100), 2))
@@ -51,16 +50,14 @@ def draw_text(bodies: Floats, captions: list[str], columns: int = 64, lines: int
     image = Image.new("1", (2 * columns, 4 * lines))
     bodies, pen = fit_into(bodies, *image.size), ImageDraw.Draw(image)
     for body in bodies:
-        for bone in _BONES:
+        for bone in BONES:
             if np.isfinite(ends := body[list(bone)]).all():
                 pen.line(ends.ravel().tolist(), 1)
     codes = (np.asarray(image).reshape(lines, 4, columns, 2) * _DOTS[:, None]).sum((1, 3))
     text = [[chr(0x2800 + code) if code else " " for code in line] for line in codes.tolist()]
     for body, caption in zip(bodies, captions, strict=True):
         if len(seen := body[np.isfinite(body[:, 0])]):
-            column, line = (
-                int(seen[seen[:, 1].argmin(), 0] // 2),
-                max(int(seen[:, 1].min() // 4) - 1, 0),
-            )
+            column = int(seen[seen[:, 1].argmin(), 0] // 2)
+            line = max(int(seen[:, 1].min() // 4) - 1, 0)
             text[line][column : column + len(caption)] = caption
     return "\n".join("".join(line).rstrip() for line in text).strip("\n")

@@ -29,6 +29,8 @@ PARENT = {"nose": "neck", "neck": "nose"} | {
     for link in range(len(chain) - 1)
 }
 
+BONES = [(INDEX[joint], INDEX[parent]) for joint, parent in PARENT.items() if joint != "neck"]
+
 REGIONS = {
     "upper body": JOINTS[1:8],
     "lower body": JOINTS[8:14],

@@ -20,10 +20,8 @@ Predict = Callable[[pd.DataFrame], pd.DataFrame]
 
 def boost_classes(training: PostureTraining) -> Predict:
     """`training` must have prepared its features."""
-    model, booster = (
-        training.model,
-        HistGradientBoostingClassifier(**_choose(len(training.truth), training.seed)),
-    )
+    model = training.model
+    booster = HistGradientBoostingClassifier(**_choose(len(training.truth), training.seed))
     booster.fit(model.network.features(training.joints)[0].numpy(), training.truth)
 
     def predict(rows: pd.DataFrame) -> pd.DataFrame:
@@ -40,10 +38,8 @@ def boost_classes(training: PostureTraining) -> Predict:
 
 
 def boost_scores(training: QualityTraining) -> Predict:
-    model, booster = (
-        training.model,
-        HistGradientBoostingRegressor(**_choose(len(training.rows), training.seed)),
-    )
+    model = training.model
+    booster = HistGradientBoostingRegressor(**_choose(len(training.rows), training.seed))
     with seeded(training.seed):
         window = thin_history(
             training.sequences.cut(torch.from_numpy(training.rows), model.fitted.history)

@@ -84,11 +84,9 @@ def _mail(settings: Messages, to: str, subject: str, text: str) -> None:
     if url.scheme not in ("smtp", "smtps") or not url.hostname or not settings.sender:
         raise InputError("set messages.smtp, such as smtp://user@host:587, and messages.sender")
     message = EmailMessage()
-    message["From"], message["To"], message["Subject"] = (
-        settings.sender,
-        to,
-        f"postureops: {subject}",
-    )
+    message["From"] = settings.sender
+    message["To"] = to
+    message["Subject"] = f"postureops: {subject}"
     message["Date"], message["Message-ID"] = formatdate(), make_msgid(domain="postureops")
     message.set_content(text)
     with (

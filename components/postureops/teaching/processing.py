@@ -73,12 +73,10 @@ class Processing:
                 well, words = False, grid.to_plain_words(self.errors[str(one.path)], one)
                 words += " What was stored before stays." * bool(source)
             elif source and (first := bad.get(int(source.key))):
-                well, words = (
-                    False,
-                    (
-                        f"Stored, except {source['quarantined']:,} of its rows. Row "
-                        f"{first['row']}: {first['cause']}."
-                    ),
+                well = False
+                words = (
+                    f"Stored, except {source['quarantined']:,} of its rows. Row "
+                    f"{first['row']}: {first['cause']}."
                 )
             elif offer and not source:
                 well = offer.sha256 not in by_hash or _is_read_alike(by_hash[offer.sha256], offer)
@@ -116,10 +114,8 @@ class Processing:
 
     def _settle_rooms(self) -> dict[str, Any]:
         """An upload keeps the seats that it first used, since later days may rename them."""
-        chosen, known = (
-            {row.get("room") for row in self.rows.values()},
-            list_rooms(self.space, self.actor),
-        )
+        chosen = {row.get("room") for row in self.rows.values()}
+        known = list_rooms(self.space, self.actor)
         rooms = {key: room["seats"] for key, room in known.items() if key in chosen}
         self.upload.write("seats", rooms := rooms | self.upload.read("seats"))
         return rooms

@@ -9,7 +9,7 @@ import pandas as pd
 
 from postureops.errors import UnknownError
 from postureops.posture.episodes import ASSUMED_FPS
-from postureops.skeleton.joints import INDEX, PARENT
+from postureops.skeleton.joints import BONES, INDEX, JOINTS
 from postureops.skeleton.points import to_skeletons
 from postureops.workspace import store, uses
 from postureops.workspace.actors import Actor
@@ -22,10 +22,10 @@ from postureops.workspace.rows import select_for, with_text_columns
 from postureops.workspace.score_plan import LAST_DAY
 
 # Each with the side that gives it its colour.
-BONES = [
-    (INDEX[j], INDEX[parent], j.partition("_")[0]) for j, parent in PARENT.items() if j != "neck"
+SIDED_BONES = [
+    *((joint, parent, JOINTS[joint].partition("_")[0]) for joint, parent in BONES),
+    (INDEX["left_hip"], INDEX["right_hip"], ""),
 ]
-BONES.append((INDEX["left_hip"], INDEX["right_hip"], ""))
 _MAX_FRAMES, _MAX_TAKES = 3000, 24
 
 

@@ -79,10 +79,8 @@ def _check_quality(rows: pd.DataFrame) -> Iterator[Check]:
 
 def _check_wild(values: pd.DataFrame) -> Check:
     """Codes such as -9999, far beyond a column that otherwise varies."""
-    low, high = (
-        values.quantile(0.05, interpolation="higher"),
-        values.quantile(0.95, interpolation="lower"),
-    )
+    low = values.quantile(0.05, interpolation="higher")
+    high = values.quantile(0.95, interpolation="lower")
     usual = ((high - low).where(high > low) + np.maximum(low.abs(), high.abs())).where(
         values.count() >= 30
     )

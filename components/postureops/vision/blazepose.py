@@ -80,10 +80,8 @@ class BlazePose:
         outputs = self.detector(2 * region.crop(picture, _DETECTOR_SIDE) - 1)
         scores = expit(outputs[len(self.anchors)].ravel())
         kept = np.flatnonzero(scores > floor)
-        scores, found = (
-            scores[kept],
-            outputs[12 * len(self.anchors)].reshape(-1, 6, 2)[kept] / _DETECTOR_SIDE,
-        )
+        scores = scores[kept]
+        found = outputs[12 * len(self.anchors)].reshape(-1, 6, 2)[kept] / _DETECTOR_SIDE
         found[:, [0, 2, 3]] += self.anchors[kept, None]
         while len(scores):
             low, high = found[:, 0] - found[:, 1] / 2, found[:, 0] + found[:, 1] / 2

@@ -43,16 +43,10 @@ def write_decisions(space: Workspace) -> Entry | None:
     with changing(space) as change:
         tally = count_decisions(space)
         for kind in KINDS:
-            table, owners = (
-                f"{kind}_decisions",
-                dict(list(list_decisions(space, kind).groupby("owner"))),
-            )
-            for owner in {
-                *map(str, owners),
-                *(owner for name, owner in change.folders if name == table),
-            }:
-                change.replace(
-                    table, owner, change.folders[table, owner], owners.get(owner, pd.DataFrame())
-                )
+            table = f"{kind}_decisions"
+            owners = {owner: pd.DataFrame() for name, owner in change.folders if name == table}
+            owners |= {str(o): rows for o, rows in list_decisions(space, kind).groupby("owner")}
+            for owner, rows in owners.items():
+                change.replace(table, owner, change.folders[table, owner], rows)
         change.entries.append(Entry("labels", "decisions", "written", {"tally": tally}))
         return change.commit("decisions")

@@ -32,11 +32,9 @@ def export_results(
     """
     span = "" if not days else f"-since-{days[0]}" if days[1] == LAST_DAY else f"-{days[0]}"
     stored = f"reports/{'simulated-' * space.simulated}{kind}{span}.csv"
-    path, head, last = (
-        space.root / stored,
-        space.ledger.get_head()[0],
-        space.ledger.find("export", stored),
-    )
+    path = space.root / stored
+    head = space.ledger.get_head()[0]
+    last = space.ledger.find("export", stored)
     content, first = path.read_bytes() if path.exists() else b"", ""
     if last and not afresh and hashlib.sha256(content).hexdigest() == last.payload.get("sha256"):
         first = _find_first_change(space, kind, last["position"])

@@ -72,13 +72,10 @@ def _hash_histories(table: pd.DataFrame, names: list[str], history: int) -> list
         dated.map(starts).fillna(0).astype(int),
         strict=True,
     )
+    rows = zip(spans, own, table["exercise"].fillna("").tolist(), strict=True)
     return [
-        hashlib.sha256(values[first:end].tobytes() + row.tobytes() + exercise.encode()).hexdigest()[
-            :32
-        ]
-        for (first, end), row, exercise in compress(
-            zip(spans, own, table["exercise"].fillna("").tolist(), strict=True), table["due"]
-        )
+        _hash(values[first:end].tobytes() + row.tobytes() + exercise.encode())
+        for (first, end), row, exercise in compress(rows, table["due"])
     ]
 
 
@@ -94,11 +91,11 @@ def find_postures(table: pd.DataFrame, model: Model | None, seconds: float) -> I
     for index, row, estimate in zip(
         stills.index, to_records(stills[[*_CONTEXT, "label"]]), estimates, strict=True
     ):
-        yield _to_finding(row, _hash(points[index]), row["label"], estimate, model)
+        yield _to_finding(row, _hash(points[index].tobytes()), row["label"], estimate, model)
     for _, take in table[table["step"].notna()].groupby("id", sort=False):
         clock = np.maximum.accumulate(episodes.get_clock(take))
         smoothed = None if out is None else episodes.smooth(out.loc[take.index], clock, seconds)
-        inputs = _hash(points[take.index])
+        inputs = _hash(points[take.index].tobytes())
         for _, frames in take.groupby(_cut_take(take, smoothed, clock, seconds)):
             estimate = (
                 empty
@@ -194,5 +191,5 @@ def _weigh(estimate: Mapping[str, Any], threshold: float) -> float:
     return max(1 - threshold / max(doubt, 1e-9), 0.0)
 
 
-def _hash(points: np.ndarray) -> str:
-    return hashlib.sha256(points.tobytes()).hexdigest()[:32]
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]

@@ -54,12 +54,8 @@ def admit_people(
     for named in rows["group"].dropna().unique():
         if not actor.reaches(named):
             raise InputError(f"{named} is not one of your groups")
-    firsts = dict(
-        rows.dropna(subset="person")
-        .drop_duplicates("person")[["person", "row"]]
-        .to_numpy()
-        .tolist()
-    )
+    known = rows[["person", "row"]].dropna().drop_duplicates("person")
+    firsts = dict(known.to_numpy().tolist())
     newcomers = {key for key in firsts if is_vacant(people.entries[key])}
 
     def refuse_strangers(keys: Iterable[str]) -> None:

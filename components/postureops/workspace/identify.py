@@ -48,10 +48,8 @@ class Identifier:
         bare = rows[get_measured(rows.drop(columns="fault"))].isna().all(axis=1)
         place = self._join_recordings(rows, bare)
         rows[["person", "date"]] = rows[["person", "date"]].fillna(place[["person", "date"]])
-        rows["recording"], rows["id"] = (
-            place["recording"],
-            ids.name_assessments(place, self.by_recording),
-        )
+        rows["recording"] = place["recording"]
+        rows["id"] = ids.name_assessments(place, self.by_recording)
         unplaced = bare & rows["id"].isna() & rows.filter(["score"]).notna().any(axis=1)
         rows["fault"] = rows["fault"].fillna(place["fault"].fillna(_UNPLACED).where(unplaced))
         if len(loose := rows[rows["id"].isna()].drop(columns="fault")):

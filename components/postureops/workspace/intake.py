@@ -92,16 +92,7 @@ class Intake:
         sweep_quarantine(self.space)
         sweep_footage(self.space)
         return [
-            {
-                "source": number,
-                "not_inputs": [c for c in facts["columns"] if c not in indicators]
-                + [MEASURED]
-                * (
-                    facts["indicators"] == [MEASURED]
-                    and not {MEASURED, *INDICATORS} & set(indicators)
-                ),
-                **facts,
-            }
+            {"source": number, "not_inputs": _list_unread(facts, indicators), **facts}
             for number, facts in sources.items()
         ]
 
@@ -189,10 +180,8 @@ class Intake:
     def _survey(self, table: Table, rows: pd.DataFrame) -> dict[str, Any]:
         """A file's numeric columns, the indicators that it offers, and its raters' agreement."""
         if table == "keypoints":
-            facts, profiles = (
-                rows.reindex(columns=["id", "step", "time", "exercise", "label"]),
-                self.settings.build_profiles(),
-            )
+            facts = rows.reindex(columns=["id", "step", "time", "exercise", "label"])
+            profiles = self.settings.build_profiles()
             models = [kind for kind in KINDS if len(select_for(facts, kind, profiles))]
             return {
                 "columns": [],
@@ -229,6 +218,13 @@ class Intake:
     def _count(self, what: str, rows: pd.DataFrame) -> None:
         for source, count in rows["source"].value_counts().to_dict().items():
             self.sources[int(str(source))][what] += count
+
+
+def _list_unread(source: dict[str, Any], indicators: list[str]) -> list[str]:
+    """What a file offers that the quality model does not read."""
+    if source["indicators"] == [MEASURED]:
+        return [] if {MEASURED, *INDICATORS} & set(indicators) else [MEASURED]
+    return [name for name in source["columns"] if name not in indicators]
 
 
 def rehearse(space: Workspace, request: Request) -> dict[str, str]:

@@ -53,15 +53,12 @@ def import_roster(
             }
             facts |= {"matches": list(dict.fromkeys(person["matches"] + free))}
             facts |= {"attributes": person.payload.get("attributes", {}) | listing.attributes}
-            facts |= {
-                k: v
-                for k, v in (
-                    ("group", listing.group),
-                    ("consent", listing.consent),
-                    ("home", None if any(present) else group),
-                )
-                if v is not None
+            given = {
+                "group": listing.group,
+                "consent": listing.consent,
+                "home": None if any(present) else group,
             }
+            facts |= {name: value for name, value in given.items() if value is not None}
             if any(person.payload.get(k) != v for k, v in facts.items()):
                 people.put(person.become(person.state, **facts))
         space.ledger.append(*people.new.values())
@@ -106,10 +103,8 @@ def _move_rows(change: Change, gone: Entry, kept: str, sealed: bool) -> dict[str
         for owner in (kept, gone.key):
             for file in list(change.folders[table, owner]):
                 rows = with_text_columns(store.read_files(change.space, [file]))
-                old, rows = (
-                    name_assessments(rows, by_recording),
-                    rows.assign(person=kept, sealed=sealed),
-                )
+                old = name_assessments(rows, by_recording)
+                rows = rows.assign(person=kept, sealed=sealed)
                 renamed |= dict(
                     zip(old.dropna(), name_assessments(rows, by_recording).dropna(), strict=True)
                 )

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -59,13 +60,9 @@ def load_quality(
     table = build_quality(
         store.read_files(space, uses.select(files, "quality")), decisions, postures, measurements
     )
-    chosen = [
-        n
-        for name in settings.indicators
-        for n in (measurements if name == uses.MEASURED else [name])
-    ]
+    named = [measurements if name == uses.MEASURED else [name] for name in settings.indicators]
     inputs = table.drop(columns=[*PROVENANCE, *SEALING, *SHEET_SCORES])
-    chosen = [name for name in dict.fromkeys(chosen) if name != "body_visibility"]
+    chosen = [name for name in dict.fromkeys(chain(*named)) if name != "body_visibility"]
     return QualityTable(table, chosen or find_indicators(inputs))
 
 

@@ -107,18 +107,16 @@ class Recorder:
             number = (
                 item["number"] if item and item.state != "retracted" else transaction.next_position
             )
+            # A spot check takes a place among the hard cases, at random.
+            worth = draw(finding.key) / 2 if origin == "spot_check" else finding.worth
+            today = self.space.now.date().isoformat()
             facts = {
                 "model": self.kind,
                 "number": number,
                 "origin": origin,
                 "reason": reason,
-                # A spot check takes a place among the hard cases, at random.
-                "worth": round(
-                    draw(finding.key) / 2 if origin == "spot_check" else finding.worth, 3
-                ),
-                "opened": item.payload.get("opened", item.at)
-                if item
-                else self.space.now.date().isoformat(),
+                "worth": round(worth, 3),
+                "opened": item.payload.get("opened", item.at) if item else today,
                 **finding.place,
             }
             if not (item and is_open and item.payload == facts):

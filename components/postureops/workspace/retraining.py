@@ -202,10 +202,8 @@ class Retraining:
         return "" if self.plan.promote else "and --no-promote holds it back"
 
     def _summarise(self) -> dict[str, Any]:
-        fitted, rows = (
-            self.training.model.fitted,
-            self.data.rows[self.data.usable & ~self.data.sealed],
-        )
+        fitted = self.training.model.fitted
+        rows = self.data.rows[self.data.usable & ~self.data.sealed]
         inputs = getattr(fitted, "indicators", None) or [
             f"{joint}_x" for joint in JOINTS if joint != "neck"
         ]

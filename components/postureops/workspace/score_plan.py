@@ -65,15 +65,12 @@ class ScorePlan:
     @cached_property
     def disturbed(self) -> set[str]:
         """The people whose earlier days a retraction or a merge has changed since the last run."""
-        last, people, pending = self.space.ledger.find("scoring", self.key), set[str](), set[str]()
-        for entry in (
-            self.space.ledger.history("file", "dataset", after=last.position) if last else ()
-        ):
+        ledger, people, pending = self.space.ledger, set[str](), set[str]()
+        last = ledger.find("scoring", self.key)
+        for entry in ledger.history("file", "dataset", after=last.position) if last else ():
             if entry.kind == "dataset":
-                people, pending = (
-                    people | (pending if entry.state in ("retract", "merge") else set()),
-                    set(),
-                )
+                people |= pending if entry.state in ("retract", "merge") else set()
+                pending = set()
             elif entry.person:
                 pending.add(entry.person)
         return people
@@ -107,11 +104,9 @@ def to_days(date: str | None, since: str | None) -> Days | None:
 
 def plan_scoring(space: Workspace, days: Days | None) -> list[ScorePlan]:
     """A plan for each model that has rows."""
-    version, profiles, plans = (
-        versions.find_version(space, None),
-        space.settings.build_profiles(),
-        [],
-    )
+    version = versions.find_version(space, None)
+    profiles = space.settings.build_profiles()
+    plans = []
     position = space.ledger.get_head()[0]
     for kind in KINDS:
         inputs = uses.list_inputs(space, version, kind, profiles)

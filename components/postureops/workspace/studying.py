@@ -37,11 +37,9 @@ class Studying:
             raise InputError(f"{name} needs {kind} labels, and this workspace has too few")
         (plan,) = plans
         data = load_training_table(plan, measure_plan(plan))
-        self.rows, self.base, self.parameters = (
-            data.rows[~data.sealed],
-            data.settings,
-            plan.describe(),
-        )
+        self.rows = data.rows[~data.sealed]
+        self.base = data.settings
+        self.parameters = plan.describe()
         self.last = {
             key: value for key, value in (changes or {}).get(kind, {}).items() if key == "schedule"
         }

@@ -45,10 +45,8 @@ def add(
     """Make an account, by default an instructor's, and print the link that sets its password."""
     from postureops.access import accounts, credentials
 
-    space, facts = (
-        open_workspace(),
-        _gather(roles or [Role.INSTRUCTOR], groups, all_groups, email, webhook),
-    )
+    space = open_workspace()
+    facts = _gather(roles or [Role.INSTRUCTOR], groups, all_groups, email, webhook)
     facts.setdefault("groups", ())
     account = accounts.add_account(space, accounts.Account(name, **facts))
     credentials.revoke(space, account)  # whatever a removed account of that name had

@@ -53,7 +53,7 @@ def show_item(visit: Instructor, number: int, extra: bool = False) -> Response:
 def list_takes(visit: Instructor, number: int) -> Response:
     item = review.find_item(visit.space, number, visit.account)
     found = takes.list_takes(visit.space, visit.account, item)
-    return JSONResponse({"bones": takes.BONES, "takes": found})
+    return JSONResponse({"bones": takes.SIDED_BONES, "takes": found})
 
 
 @router.get("/clips/{source}")
