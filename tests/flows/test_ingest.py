@@ -113,29 +113,33 @@ def test_a_correction_supersedes_and_its_retraction_restores(site):
 
 
 def test_a_namesake_in_another_group_overwrites_nothing(site):
-    header = "person,date,group,score,sae,cme\n"
-    site.ingest("7A.csv", header + "Eve,2026-01-05,7A,70,60,61\n")
+    header = "person,date,group,rater,score,sae,cme\n"
+    site.ingest("7A.csv", header + "Eve,2026-01-05,7A,Kim,70,60,61\n")
+    site.ingest("fixed.csv", "person,date,rater,score\nEve,2026-01-05,Kim,75\n")
     before = site.snapshot()
-    other = site.write("7B.csv", header + "Bo,2026-01-05,7B,55,1,2\nEve,2026-01-05,7B,30,20,21\n")
-    assert "7B.csv: row 3: another file gives that name" in site.fail("ingest", other)
+    rows = "Bo,2026-01-05,7B,Lee,55,1,2\nEve,2026-01-05,7B,Lee,30,20,21\n"
+    message = site.fail("ingest", site.write("7B.csv", header + rows))
+    assert "7B.csv: row 3: that name has other values" in message
     assert site.snapshot() == before
-    assert site.ingest("moved.csv", header + "Eve,2026-01-05,7C,70,60,61\n")["corrections"] == 1
-    assert site.ingest("fixed.csv", header + "Eve,2026-01-05,7C,75,60,61\n")["corrections"] == 1
+    assert site.ingest("moved.csv", header + "Eve,2026-01-05,7C,Kim,75,,\n")["corrections"] == 1
     assert assess(site) == [[75, 60, 61]]
 
 
-def test_undated_rows_with_equal_indicators_keep_their_own_scores(site):
-    header = "score,sae,cme\n"
-    site.ingest("first.csv", header + "60,3,4\n80,3,4\n,5,5\n")
-    assert site.ingest("part.csv", header + "80,3,4\n")["unchanged"] == 1
-    site.ingest("more.csv", header + "20,3,4\n60,3,4\n90,5,5\n")
-    assert sorted(assess(site)) == [[20, 3, 4], [60, 3, 4], [80, 3, 4], [90, 5, 5]]
-
-
-def test_an_undated_row_is_corrected_where_its_indicators_identify_it(site):
-    site.ingest("first.csv", "score,sae,cme\n60,31.7,42.2\n80,55.1,40.9\n")
-    assert site.ingest("fix.csv", "score,sae,cme\n65,31.7,42.2\n")["corrections"] == 1
-    assert assess(site) == [[65, 31.7, 42.2], [80, 55.1, 40.9]]
+@pytest.mark.parametrize(
+    ("files", "scores"),
+    [
+        (["60,3,4 80,3,4", "80,3,4"], [60, 80]),
+        (["60,3,4 80,3,4 ,5,5", "20,3,4 60,3,4 90,5,5"], [20, 60, 80, 90]),
+        (["60,3,4 80,3,4 50,2,2", "20,2,2", ",3,4 ,2,2"], [20, 50, 60, 80]),
+        (["7o,3,4 140,3,4 60,3,4", "70,3,4 60,3,4"], [60, 70]),
+        (["60,31.7,42.2 80,55.1,40.9", "65,31.7,42.2 70,, 71,,"], [65, 80]),  # a correction
+    ],
+)
+def test_rows_known_only_by_their_indicators_lose_and_double_no_score(site, files, scores):
+    for number, rows in enumerate(files):
+        lines = "".join(f"2026-01-05,{row}\n" for row in rows.split())
+        site.ingest(f"{number}.csv", f"date,score,sae,cme\n{lines}")
+    assert sorted(score for score, *_ in assess(site)) == scores
 
 
 def test_rows_that_another_file_holds_outlive_a_retraction(site):

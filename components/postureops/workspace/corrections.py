@@ -9,37 +9,45 @@ from postureops.grouping import pack
 from postureops.vocabulary import Table
 from postureops.workspace import store
 from postureops.workspace.change import Change
-from postureops.workspace.rows import PROVENANCE, SEALING, SLOT, with_text_columns
+from postureops.workspace.rows import PROVENANCE, SEALING, SLOT, get_measured, with_text_columns
 
 Runs = list[list[int]]
 
 
-def find_earlier(change: Change, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
-    """For each row that has a predecessor: its `source` and `row`, and whether it is the `same`.
-
-    A `rival` has other values and another group too, so it may be of a namesake.
-    """
-    stored = _read_related(change, table, rows)
+def find_earlier(stored: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """For each row that has a predecessor: its `source` and `row`, and whether it is the `same`."""
     both = pd.concat([stored, rows], ignore_index=True)
     both = both[both.duplicated(SLOT, keep=False)]
-    values = both.drop(columns=[*PROVENANCE, *SEALING, "origin", "group"], errors="ignore")
-    hashes = {"values": pd.util.hash_pandas_object(values, index=False), "group": both["group"]}
-    now = pd.DataFrame(
-        {name: pd.factorize(column)[0] for name, column in hashes.items()}, both.index
+    content = pd.util.hash_pandas_object(
+        both.drop(columns=[*PROVENANCE, *SEALING, "origin"], errors="ignore"), index=False
     )
+    facts = both[PROVENANCE].assign(content=pd.factorize(content)[0])
     slots = both.groupby(SLOT, dropna=False).ngroup()
-    before = now.groupby(slots).shift()
-    same = (before == now).all(axis=1)
-    rival = (before != now).all(axis=1) & (before["group"] >= 0) & (now["group"] >= 0)
+    same = facts.groupby(slots)["content"].shift() == facts.pop("content")
     # A repeat is never stored, so the predecessor is the last row that was not one.
-    earlier = both[PROVENANCE].mask(same, axis=0).groupby(slots).ffill().groupby(slots).shift()
-    earlier = earlier.assign(same=same, rival=rival & both["person"].notna())
+    earlier = (
+        facts.mask(same, axis=0).groupby(slots).ffill().groupby(slots).shift().assign(same=same)
+    )
     earlier = earlier[earlier["source"].notna() & (earlier.index >= len(stored))]
     earlier.index = rows.index[earlier.index - len(stored)]
     return earlier.astype({"source": int, "row": int})
 
 
-def _read_related(change: Change, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+def find_namesakes(stored: pd.DataFrame, rows: pd.DataFrame) -> pd.Index:
+    """The rows that give somebody another group, and other values for the same thing too."""
+    if not rows["group"].count():
+        return rows.index[:0]
+    both = pd.concat([stored, rows], ignore_index=True).dropna(subset="person")
+    both = both[both.groupby("id")["group"].transform("nunique") > 1]
+    things = both.groupby([name for name in SLOT if name != "rater"], dropna=False).ngroup()
+    now = both.filter(["group", "score", "label", *get_measured(both)])
+    before = now.groupby(things).ffill().groupby(things).shift()
+    differs = (now != before) & now.notna() & before.notna()
+    found = differs.index[differs.pop("group") & differs.any(axis=1)] - len(stored)
+    return rows.index[found[found >= 0]]
+
+
+def read_related(change: Change, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     """The stored rows with the same ids, a few files at a time."""
     people, anonymous = set(rows["person"].dropna()), rows["person"].isna().any()
     first, last = rows["date"].fillna("").min(), rows["date"].fillna("").max()

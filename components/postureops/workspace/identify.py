@@ -52,8 +52,9 @@ class Identifier:
         rows["id"] = ids.name_assessments(place, self.by_recording)
         unplaced = bare & rows["id"].isna() & rows.filter(["score"]).notna().any(axis=1)
         rows["fault"] = rows["fault"].fillna(place["fault"].fillna(_UNPLACED).where(unplaced))
-        if len(loose := rows[rows["id"].isna()].drop(columns="fault")):
-            rows.loc[loose.index, "id"] = self.twins.name(loose)
+        if len(loose := rows[rows["id"].isna()]):
+            is_faulty = loose.pop("fault").notna()
+            rows.loc[loose.index, "id"] = self.twins.name(loose, is_faulty)
         return rows
 
     def identify_keypoints(self, rows: pd.DataFrame, path: str) -> pd.DataFrame:

@@ -17,7 +17,13 @@ from postureops.vocabulary import INDICATORS, KINDS, Table
 from postureops.workspace import quarantine
 from postureops.workspace.admission import admit
 from postureops.workspace.change import Change, changing, sweep_quarantine
-from postureops.workspace.corrections import close_items, find_earlier, to_runs
+from postureops.workspace.corrections import (
+    close_items,
+    find_earlier,
+    find_namesakes,
+    read_related,
+    to_runs,
+)
 from postureops.workspace.footage import extract_on_cluster, read_footage, sweep_footage
 from postureops.workspace.groups import admit_people, list_last_days
 from postureops.workspace.home import Workspace
@@ -33,8 +39,8 @@ from postureops.workspace.uses import MEASURED
 _BATCH_CELLS = 4_000_000  # small files are validated together, and large ones one at a time
 _COUNTS = ("accepted", "quarantined", "unchanged", "corrections", "unmatched")
 _NAMESAKE = (
-    "another file gives that name other values for the same day, in another group; "
-    "if they are two people, add a surname, and if that file was wrong, retract it first"
+    "that name has other values for the same day already, in another group; "
+    "if they are two people, add a surname, and if not, correct the group and the values apart"
 )
 
 
@@ -195,10 +201,11 @@ class Intake:
 
     def _drop_unchanged(self, table: Table, rows: pd.DataFrame) -> pd.DataFrame:
         """A row that is stored already is noted, so that it outlives its first file."""
-        earlier = find_earlier(self.change, table, rows)
-        for index in earlier.index[earlier["rival"]][:1]:
+        stored = read_related(self.change, table, rows)
+        for index in find_namesakes(stored, rows)[:1]:
             offer = self.offers[rows["source"][index]]
             raise RefusedError(offer, f"{offer.path}: row {rows['row'][index]}: {_NAMESAKE}")
+        earlier = find_earlier(stored, rows)
         same = earlier[earlier["same"]]
         for (source, first), numbers in same["row"].groupby(
             [rows["source"][same.index], same["source"]]

@@ -1,74 +1,93 @@
-"""Assessments with neither date nor recording, which only their indicators tell apart."""
+"""Assessments that no person's day or recording names, so that only their indicators do."""
 
 from collections import defaultdict
 from functools import cached_property
-from itertools import count, takewhile
+from itertools import count
 
+import numpy as np
 import pandas as pd
 
-from postureops.workspace import ids, store
+from postureops.workspace import ids, store, uses
 from postureops.workspace.change import Change
 from postureops.workspace.pseudonyms import compute_id
-from postureops.workspace.rows import PROVENANCE
+from postureops.workspace.rows import get_measured, with_text_columns
 
-Said = tuple[str, float]  # a rater or "", and their score
+Scores = dict[str, dict[str, float]]  # by id, then by rater
+Row = tuple[int, str, float]  # a hash of its indicators, its rater or "", and its score
+_CONTEXT = ["person", "date", "exercise"]
 _UNSCORED = -1.0
 
 
 class Twins:
-    """Equal indicators with another score are a correction, unless the table shows that different
-    assessments can have equal indicators. Then they are one more, and no score is overwritten."""
+    """Equal indicators with another score are a correction, until some table has shown that they
+    can be different assessments. From then on they are one more, and no score is overwritten."""
 
     def __init__(self, change: Change) -> None:
         self.change = change
 
     @cached_property
-    def scores(self) -> dict[str, dict[str, float]]:
-        """By id and rater: what is stored, and what has been named since."""
-        files = (
-            f for f in self.change.before.values() if f["table"] == "quality" and not f["days"]
-        )
-        rows = store.read_files(self.change.space, files, ["id", "rater", "score", *PROVENANCE])
-        scores: dict[str, dict[str, float]] = defaultdict(dict)
-        for id, said in zip(rows.get("id", ()), _list_said(rows), strict=True):
-            _note(scores[id], *said)
-        return scores
+    def known(self) -> dict[int, Scores]:
+        """By their indicators: what is stored, and what has been named since."""
+        files = uses.select(list(self.change.before.values()), "quality")
+        files = [file for file in files if not (file.person and file["days"])]
+        rows = with_text_columns(store.read_files(self.change.space, files))
+        rows = rows[rows["recording"].isna() & (rows["person"].isna() | rows["date"].isna())]
+        known: dict[int, Scores] = defaultdict(dict)
+        for id, row in zip(rows["id"].tolist(), _describe(rows), strict=True):
+            _note(known, id, row)
+        return known
 
-    def name(self, rows: pd.DataFrame) -> list[str]:
-        contents = ids.name_by_content(rows, ["person", "date", "exercise"]).tolist()
-        keys = list(zip(contents, _list_said(rows), strict=True))
-        are_coarse = len(set(keys)) > len({(content, said[0]) for content, said in keys})
-        are_coarse |= any(_to_id(content, 2) in self.scores for content in set(contents))
-        named: dict[tuple[str, Said], str] = {}
-        taken: set[tuple[str, str]] = set()
-        for content, said in sorted(set(keys)):
-            id = self._place(content, said, taken) if are_coarse else _to_id(content, 1)
-            named[content, said] = id
-            taken.add((id, said[0]))
-            _note(self.scores[id], *said)
-        return [named[key] for key in keys]
+    def name(self, rows: pd.DataFrame, is_faulty: pd.Series) -> list[str]:
+        """A row that is bound for quarantine takes no assessment's place."""
+        described, stems = _describe(rows), ids.name_by_content(rows, _CONTEXT).tolist()
+        is_sound = ~is_faulty & rows.reindex(columns=["score"])["score"].fillna(0).between(0, 100)
+        sound = {row: stem for row, stem, ok in zip(described, stems, is_sound, strict=True) if ok}
+        are_coarse = len(sound) > len({row[:2] for row in sound})
+        are_coarse |= any(len(twins) > 1 for twins in self.known.values())
+        named, taken = dict[Row, str](), set[tuple[str, str]]()
+        # Scored rows choose first, and among them those that are stored already.
+        for row in sorted(sound, key=lambda r: (r[2] == _UNSCORED, not self._find(r, r[2]), r)):
+            fitting = self._list_fitting(row) if are_coarse else self.known[row[0]]
+            fresh = (
+                id for n in count(1) if (id := _to_id(sound[row], n)) not in self.known[row[0]]
+            )
+            named[row] = next((id for id in fitting if (id, row[1]) not in taken), "") or next(
+                fresh
+            )
+            taken.add((named[row], row[1]))
+            _note(self.known, named[row], row)
+        return [
+            named[row] if ok else _to_id(stem, 0)
+            for row, stem, ok in zip(described, stems, is_sound, strict=True)
+        ]
 
-    def _place(self, content: str, said: Said, taken: set[tuple[str, str]]) -> str:
-        """The twin that has this score already, or else one that this rater has not scored."""
-        rater, score = said
-        known = list(takewhile(self.scores.__contains__, (_to_id(content, n) for n in count(1))))
-        theirs = {
-            id: self.scores[id].get(rater, _UNSCORED) for id in known if (id, rater) not in taken
-        }
-        fitting = (id for wanted in (score, _UNSCORED) for id in theirs if theirs[id] == wanted)
-        return next(fitting, _to_id(content, len(known) + 1))
+    def _list_fitting(self, row: Row) -> list[str]:
+        """The twins that it would overwrite nothing of, the likeliest first."""
+        others = self.known[row[0]] if row[2] == _UNSCORED else ()
+        return [*self._find(row, row[2]), *self._find(row, _UNSCORED), *others]
+
+    def _find(self, row: Row, score: float) -> list[str]:
+        twins = self.known[row[0]]
+        return [id for id in twins if twins[id].get(row[1], _UNSCORED) == score]
 
 
-def _to_id(content: str, turn: int) -> str:
-    return "q" + compute_id(content, turn)
+def _to_id(stem: str, turn: int) -> str:
+    return "q" + compute_id(stem, turn)
 
 
-def _list_said(rows: pd.DataFrame) -> list[Said]:
-    facts = rows.reindex(columns=["rater", "score"])
-    raters, scores = facts["rater"].astype("str").fillna(""), facts["score"].fillna(_UNSCORED)
-    return list(zip(raters.tolist(), scores.tolist(), strict=True))
+def _describe(rows: pd.DataFrame) -> list[Row]:
+    """The hash is a sum over the filled cells, so empty columns do not change it."""
+    contents = pd.util.hash_pandas_object(rows[_CONTEXT], index=False).to_numpy(copy=True)
+    for name in get_measured(rows):
+        values = rows[name].to_numpy(float).round(6) + 0.0
+        cells = pd.util.hash_array(values.view(np.uint64) ^ np.uint64(int(compute_id(name), 16)))
+        contents += cells * ~np.isnan(values)
+    scores = rows.reindex(columns=["score"])["score"].fillna(_UNSCORED)
+    return list(
+        zip(contents.tolist(), rows["rater"].fillna("").tolist(), scores.tolist(), strict=True)
+    )
 
 
-def _note(scores: dict[str, float], rater: str, score: float) -> None:
-    if score != _UNSCORED:
-        scores[rater] = score
+def _note(known: dict[int, Scores], id: str, row: Row) -> None:
+    content, rater, score = row
+    known[content].setdefault(id, {}).update({} if score == _UNSCORED else {rater: score})
