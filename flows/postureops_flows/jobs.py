@@ -48,6 +48,7 @@ def take_in(prefect: Orchestrator, request: Request, named: Sequence[Path] = ())
         "ignored",
         "not_inputs",
         "agreement",
+        "moves",
     )
     return {
         "dataset": version and version["hash"],

@@ -51,12 +51,12 @@ def test_asking_for_a_missing_gpu_is_an_error(days):
 
 def test_auto_leaves_small_fits_on_the_cpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    for preset, labels, device in (
-        ("default", 500, "cpu"),
-        ("default", 9000, "cuda"),
-        ("paper", 2000, "cuda"),
-    ):
-        for kind in ("posture", "quality"):
+    for kind, large in (("posture", 9000), ("quality", 50_000)):
+        for preset, labels, device in (
+            ("default", 500, "cpu"),
+            ("default", large, "cuda"),
+            ("paper", 2000, "cuda"),
+        ):
             schedule = build_settings(kind, {"preset": preset}).schedule
             assert pick_device(schedule, labels).type == device
 

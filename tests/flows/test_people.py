@@ -102,3 +102,13 @@ def test_a_group_follows_the_latest_row_and_goes_back_when_that_is_retracted(sit
     site.run("data", "retract", "moved.csv")
     found = ingest("other.csv", "Ana,2026-11-22,Blue")
     assert (found["Gus"][0], found["Ana"][0]) == ("Blue", "Red")
+
+
+def test_a_name_from_a_withdrawn_file_returns_as_a_stranger(site):
+    sheet = "Pupil,Date,Mark\nMaria,2026-01-05,{}\n"
+    site.ingest("early.csv", sheet.format(70))
+    site.run("data", "retract", "early.csv")
+    site.run("people", "import", site.write("roster.csv", "name,consent\nMaria Costa,yes\n"))
+    assert site.ingest("later.csv", sheet.format(80))["held"] == ["Maria"]
+    consents = {person["name"]: person["consent"] for person in site.run("people", "list")}
+    assert consents == {"Maria": False, "Maria Costa": True}

@@ -66,7 +66,8 @@ def test_a_workspace_of_the_first_ledger_revision_opens_whole(site):
         )
     ledger = site.space.ledger
     ledger.append(
-        *(person.become(person.state, seen_in=None) for person in ledger.latest("person"))
+        *(person.become(person.state, seen_in=None) for person in ledger.latest("person")),
+        ledger.find("upgrade", "groups").become("not done"),
     )
     assert "15 people" in Visitor(serve(site), site, "Ines", "--group", "sim-group-1").read(
         "/groups"

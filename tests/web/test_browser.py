@@ -102,7 +102,7 @@ def test_recordings_are_uploaded_assigned_and_played(browser, make_site):
         for row, name in ((0, "Ana"), (2, "Ben")):
             page.get_by_label("Person").nth(row).fill(name)
         for row, view in enumerate(("front", "side")):
-            page.get_by_label("Posture").nth(row).fill("neutral")
+            page.get_by_label("Exercise").nth(row).fill("neutral")
             page.get_by_label("View").nth(row).select_option(view)
         page.get_by_role("button", name="Continue the pattern").click()
         page.get_by_role("button", name="Process").click()

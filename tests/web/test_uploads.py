@@ -1,12 +1,14 @@
 import os
 import re
+import time
 
 import pytest
 
 from postureops.teaching.uploads import sweep_uploads
 from postureops.workspace.footage import sweep_footage
+from postureops_flows.errands import Errand
 from videos import scene, write_video
-from visitors import Visitor, serve
+from visitors import Visitor, find_key, serve
 
 
 @pytest.fixture
@@ -119,3 +121,26 @@ def test_a_day_of_clips_is_assigned_corrected_and_kept_from_other_groups(site):
     assert not [
         path for path in site.root.rglob("*") if path.suffix.lower() in (".mp4", ".mov", ".jpg")
     ]
+
+
+def test_a_teachers_sheet_says_what_it_leaves_in_doubt(site):
+    site.ingest("first.csv", "person,date,group,reach,score\nSam,2026-03-01,7A,3,50\n")
+    site.run(
+        "people", "import", site.write("roster.csv", "name,consent\nSam,yes\nBen Okafor,yes\n")
+    )
+    rows = ["Sam,7B,02/03/2026,90,4", "Ben Okafr,7B,02/03/2026,60,5", "Zoe,7B,02/03/2026,710,1"]
+    text = "\n".join(["Kid,Class,Date,Points,Grip", *rows])
+    teacher = Visitor(serve(site), site, "Ines", "--all-groups")
+    url = teacher.upload(site.write("marks.csv", text))
+    said = {"date_order": "dmy", "rename": "Points=score, Kid=person"}
+    page = teacher.process(url, {"marks.csv": said})
+    assert "Row 4: score is 710, outside 0 to 100." in page
+    assert "Row 2 puts a name in another group than before." in page
+    assert "The model does not read grip" in page
+    assert "marks.csv" in teacher.read("/uploads")
+    assert 'href="/groups?name=7B">Ben Okafr' in teacher.get(url).text
+    assert "do not count" not in teacher.read("/queue")
+    teacher.submit(f"/people/{find_key(site, 'Ben Okafr')}/confirm", into="new", group="7B")
+    assert "1 label does not count until a roster" in teacher.read("/queue")
+    while Errand(site.space, "score").read()["state"] == "running":
+        time.sleep(0.2)

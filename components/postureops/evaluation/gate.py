@@ -55,14 +55,12 @@ def judge(
 
     (error, mine), (floor, plain) = compare(candidate[truth.name]), compare(trivial)
     figures = {"error": error, "trivial_error": floor}
-    better = error <= policy.over_trivial * floor and _is_positive(plain - mine, policy)
+    is_lower = error <= policy.over_trivial * floor
+    better = is_lower and _is_positive(plain - mine, policy)
     verb = "clearly beats" if better else "does not clearly beat"
-    tests = [
-        (
-            better,
-            f"Its error of {error:.1f}{unit} {verb} the trivial predictor's {floor:.1f}{unit}.",
-        )
-    ]
+    words = f"Its error of {error:.1f}{unit} {verb} the trivial predictor's {floor:.1f}{unit}"
+    uneven = f": over only {len(mine)} sealed units, so uneven a gain could be chance"
+    tests = [(better, f"{words}{uneven * (is_lower and not better)}.")]
     if champion is not None:
         bar, theirs = compare(champion[truth.name])
         figures["champion_error"] = bar

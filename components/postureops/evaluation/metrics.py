@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from postureops.tables import Floats
-from postureops.vocabulary import to_band
+from postureops.vocabulary import BANDS, to_band
 
 _BINS = 10
 
@@ -16,7 +16,8 @@ def to_bands(scores: Floats) -> NDArray[np.object_]:
 
 def compute_confusion(labels: pd.Series, truth: pd.Series) -> pd.DataFrame:
     """Counts, with the true class down the side."""
-    classes = sorted({*labels, *truth})
+    found = {*labels, *truth}
+    classes = sorted(found, key=BANDS.index if found <= set(BANDS) else None)
     counts = pd.crosstab(truth.to_numpy(), labels.to_numpy())
     return counts.reindex(index=classes, columns=classes, fill_value=0)
 

@@ -8,14 +8,24 @@ from postureops.skeleton.names import squash, to_joint_column
 from postureops.vocabulary import INDICATORS, RESERVED_COLUMNS, Table, to_plain
 
 MILLISECONDS = ("timems", "timestampms")
-_PEOPLE = ("person", "participant", "student", "subject", "patient", "athlete", "player")
+_PEOPLE = (
+    "person",
+    "participant",
+    "student",
+    "pupil",
+    "learner",
+    "subject",
+    "patient",
+    "athlete",
+    "player",
+)
 _ALIASES = {
     "person": (*(word + end for end in ("id", "", "name") for word in _PEOPLE), "name", "fullname"),
     "recording": ("recordingid", "clip", "video", "file", "filename"),
     "track": ("trackid",),
     "date": ("assessmentdate", "sessiondate", "datum", "day"),
     "rater": ("raterid", "instructor", "assessor"),
-    "score": ("qualityscore", "score0100"),
+    "score": ("qualityscore", "score0100", "mark", "marks"),
     "frame": ("frameid", "frameindex", "framenumber", "frameno"),
     "time": ("times", "timesec", "seconds"),
 }

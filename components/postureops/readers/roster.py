@@ -49,7 +49,9 @@ def read_roster(path: Path, sheet_name: str | None = None) -> list[Listing]:
             )
             for name in (listing.name, *listing.aliases):
                 if owners.setdefault(fold_name(name), number) != number:
-                    raise InputError(f"{name!r} is in row {owners[fold_name(name)]} too")
+                    raise InputError(
+                        f"{name!r} is in row {owners[fold_name(name)]} too; add a surname"
+                    )
         except InputError as error:
             raise InputError(f"row {number}: {error}") from None
     return listings

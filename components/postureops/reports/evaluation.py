@@ -38,7 +38,10 @@ def list_sections(evidence: Evidence) -> Iterator[Section]:
     )
     notes = ["Here each row counts the same; in the gate, each sealed unit does."]
     if len(evidence.metrics) > 1:
-        notes.append("Sealed rows have all earlier scores as history; latest days, one in five.")
+        notes.append(
+            "On sealed people it knew all their earlier scores. On known people's latest days "
+            "it knew one in five, as in daily use."
+        )
     yield Section(
         "Metrics",
         tuple(notes),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
+from postureops.posture.settings import RULES
 from postureops.teaching.gradebook import RECENT, WORDS, Gradebook
 from postureops.teaching.portrait import name_indicator, to_values
 from postureops.vocabulary import fold_term
@@ -54,13 +55,11 @@ def compare_indicators(book: Gradebook, item: Entry) -> list[Comparison]:
 
 
 def list_classes(space: Workspace) -> list[str]:
-    """The champion's, then those that only files or instructors have used, in a lasting order."""
-    champion = get_champion(space, "posture")
-    names = [
-        *(champion["classes"] if champion else ()),
-        *Terms(space).list_used("label"),
-        *dict.fromkeys(d.payload.get("label") for d in space.ledger.latest("decision", "made")),
-    ]
+    """The champion's and the files', or else the rules'; then what only instructors have used."""
+    champion, decisions = get_champion(space, "posture"), space.ledger.latest("decision", "made")
+    names = [*(champion["classes"] if champion else ()), *Terms(space).list_used("label")]
+    names = names or [rule.label for rule in reversed(RULES)]
+    names += dict.fromkeys(made.payload.get("label") for made in decisions)
     classes: dict[str, str] = {}
     for name in filter(None, names):
         classes.setdefault(fold_term(name), name)

@@ -14,20 +14,21 @@ from postureops.workspace.actors import Actor
 from postureops.workspace.sources import Offer, hash_input
 
 Row = dict[str, str]
-# What a file may leave open, with its label and an example.
-DETAILS = {
+# What a file may leave open, with its label, and an example or its choices.
+DETAILS: dict[str, tuple[str, str | dict[str, str]]] = {
+    "date_order": ("Date order", {"dmy": "Day first (dmy)", "mdy": "Month first (mdy)"}),
+    "rename": ("Column names", "Points=score, Kid=person"),
+    "score_scale": ("Score scale", "1-10"),
+    "decimal": ("Decimal mark", {".": "Point (1.5)", ",": "Comma (1,5)"}),
+    "sheet": ("Sheet", "Sheet1"),
     "fps": ("Frames a second", "30"),
     "image_size": ("Picture size", "1920x1080"),
-    "time_unit": ("Time unit", "ms"),
+    "time_unit": ("Time unit", {"s": "Seconds", "ms": "Milliseconds"}),
     "layout": ("Joint order", "coco17"),
     "axes": ("Axes", "x-y"),
     "track": ("Track", "1"),
-    "sheet": ("Sheet", "Sheet1"),
-    "date_order": ("Date order", "dmy"),
-    "decimal": ("Decimal mark", ","),
-    "score_scale": ("Score scale", "1-10"),
-    "rename": ("Column names", "Mark=score"),
 }
+_BETWEEN_PAIRS = re.compile(r";|,(?=[^;,=]*=)")
 _FACTS = ("person", "date", "exercise", "view")
 FIELDS = (*_FACTS, "room", "kind", "omit", "mirror", *DETAILS)
 
@@ -58,6 +59,7 @@ def to_plain_words(message: str, one: Input) -> str:
         advice = "name the seats" if one.kind != "data" else "give the Track to keep, under More"
         message = f"{people[0]}; {advice}"
     message = message if one.kind == "data" else re.sub(r"^row \d+ names", "it names", message)
+    message = re.sub(r"(--[\w-]+) (\S+ or) \1", r"\1 \2", message)
     for name, (label, _) in DETAILS.items():
         message = message.replace(f"--{name.replace('_', '-')}", f"“{label}” (under More):")
     return f"{message[:1].upper()}{message[1:].rstrip(':')}."
@@ -71,7 +73,8 @@ def to_offer(one: Input, row: Row, rooms: Mapping[str, Seats]) -> Offer:
         raise InputError(f"{row['date']!r} is not a date")
     given = {name: row.get(name) or None for name in (*_FACTS, *DETAILS)}
     lists = {
-        name: list(filter(None, (given[name] or "").split(";"))) for name in ("track", "rename")
+        name: list(filter(None, _BETWEEN_PAIRS.split(given[name] or "")))
+        for name in ("track", "rename")
     }
     options = parse_options(given | lists | {"mirror": bool(row.get("mirror"))})
     if room:

@@ -157,5 +157,6 @@ def _list_remarks(book: Gradebook, key: str, blind: set[str]) -> dict[str, list[
         marks = {name_indicator(n): mark for n, mark in made.payload.get("marks", {}).items()}
         if made["assessment"] not in blind:
             remark = {"by": raters[made["rater"]], "note": notes.get(made.key), "marks": marks}
+            remark["score"] = made.payload.get("score")
             remarks[made["assessment"]].append(remark)
     return dict(remarks)

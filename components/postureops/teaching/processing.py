@@ -1,6 +1,7 @@
 """Bringing the workspace in line with an upload's grid."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,16 @@ from postureops.workspace.ledger import Entry
 from postureops.workspace.merging import import_roster
 from postureops.workspace.requests import Request
 from postureops.workspace.retraction import retract
-from postureops.workspace.sources import Offer, list_quarantine, to_stored_path
+from postureops.workspace.sources import (
+    Offer,
+    list_quarantine,
+    list_unread,
+    tell_moves,
+    to_stored_path,
+)
+from postureops.workspace.uses import MEASURED
+
+_MAX_CAUSES = 4
 
 
 class Processing:
@@ -62,41 +72,47 @@ class Processing:
         }
         self.upload.write("people", {"keys": sorted(brought)})
         self.errors |= refused
-        sources, told = self._list_sources(), {}
-        bad = {row["source"]: row for row in reversed(list_quarantine(self.space))}
-        by_hash = {
+        self.space.reload_settings()  # a first sheet names the indicators
+        sources, bad = self._list_sources(), list_quarantine(self.space)
+        stored = {
             source["sha256"]: source for source in self.space.ledger.latest("source", "stored")
         }
+        told = {}
         for one in self.rows:
             source, offer = sources.get(one.path), self.offers.get(one.path)
-            if str(one.path) in self.errors:
-                well, words = False, grid.to_plain_words(self.errors[str(one.path)], one)
+            if error := self.errors.get(str(one.path)):
+                well, words = False, grid.to_plain_words(error, one)
                 words += " What was stored before stays." * bool(source)
-            elif source and (first := bad.get(int(source.key))):
-                well = False
+            elif source:
+                doubts = list(self._list_doubts(source, bad))
+                well, words = not doubts, " ".join(["Stored.", *doubts])
+            elif offer and (twin := stored.get(offer.sha256)):
+                well, words = _is_read_alike(twin, offer), "It was uploaded before"
                 words = (
-                    f"Stored, except {source['quarantined']:,} of its rows. Row "
-                    f"{first['row']}: {first['cause']}."
+                    f"It is the same file as {twin['name']}" if twin in sources.values() else words
                 )
-            elif offer and not source:
-                well = offer.sha256 not in by_hash or _is_read_alike(by_hash[offer.sha256], offer)
-                words = "It was uploaded before" + (
-                    "." if well else ", with other details. Correct it in that upload."
-                )
+                words += "." if well else ", with other details. Correct it there."
             else:
-                well, words = True, self._tell_success(one, source)
+                well, words = True, self._tell_unstored(one)
             told[one.key] = {"well": well, "words": words}
         return told
 
-    def _tell_success(self, one: Input, source: Entry | None) -> str:
+    def _list_doubts(self, source: Entry, quarantine: list[dict[str, Any]]) -> Iterator[str]:
+        if bad := [row for row in quarantine if row["source"] == int(source.key)]:
+            yield f"Rows left out: {len(bad):,}."
+            yield from (f"Row {row['row']}: {row['cause']}." for row in bad[:_MAX_CAUSES])
+        if source.payload.get("moves"):
+            yield tell_moves(source["moves"])
+        unread = list_unread(source.payload, self.space.settings.indicators)
+        if unread := [name for name in source["indicators"] if name in unread]:
+            what = "recordings" if unread == [MEASURED] else ", ".join(unread[: 2 * _MAX_CAUSES])
+            yield f"The model does not read {what}; your engineer can change that."
+
+    def _tell_unstored(self, one: Input) -> str:
         if one.path in self.listed:
             return f"People listed: {self.listed[one.path]:,}."
         is_roster = self.rows[one].get("kind") == "roster"
-        return (
-            "Stored."
-            if source
-            else "Left out." + " Anybody whom it has listed stays listed." * is_roster
-        )
+        return "Left out." + " Anybody whom it has listed stays listed." * is_roster
 
     def _withdraw_outdated(self, request: Request) -> None:
         """A correction that would be refused withdraws nothing, so that no answer is lost to it."""

@@ -16,7 +16,8 @@ class Readiness:
     model: Kind
     labels: int
     needed: int
-    reasons: list[str]  # why the last candidate did not become champion
+    refused: int  # labels of people who have not consented to training
+    has_failed: bool  # whether the gate refused the last candidate
 
 
 def list_untrained(space: Workspace, kinds: Iterable[Kind] = KINDS) -> list[Readiness]:
@@ -39,13 +40,18 @@ def list_untrained(space: Workspace, kinds: Iterable[Kind] = KINDS) -> list[Read
             if made.payload.get(ANSWER[kind]) is not None
         ]
         people, refusers = ledger.latest("person"), list_refusers(space)
-        sealed = {person.key for person in people if person.payload.get("sealed")} - refusers
-        total = sum(count for person, count in labels if person not in refusers)
-        judged = sum(count for person, count in labels if person in sealed)
+        held = {person.key for person in people if person.payload.get("held")}
+        present = {file.person for file in files} - refusers - held
+        sealed = {person.key for person in people if person.payload.get("sealed")} & present
+        total, judged, refused = (
+            sum(count for person, count in labels if person in who)
+            for who in (present, sealed, refusers - held)
+        )
         for_gate = SEAL_ONE_IN * (
             gate.min_sealed_labels - (judged if sealed else total // SEAL_ONE_IN)
         )
         tried = [model for model in ledger.latest("model") if model["model"] == kind]
-        reasons = tried[-1]["reasons"] if tried and not tried[-1]["passed"] else []
-        found.append(Readiness(kind, total, max(gate.min_labels - total, for_gate, 0), reasons))
+        has_failed = bool(tried) and not tried[-1]["passed"]
+        needed = max(gate.min_labels - total, for_gate, 0)
+        found.append(Readiness(kind, total, needed, refused, has_failed))
     return found

@@ -44,6 +44,18 @@ def list_last_days(files: Iterable[Entry]) -> dict[str | None, str]:
     return {person: day for day, person in dated}
 
 
+def find_moves(people: Pseudonyms, rows: "pd.DataFrame") -> list[int]:
+    """Each person's first row in another group than before, which may be a namesake's."""
+    named = rows[["person", "group", "row"]].dropna().drop_duplicates(["person", "group"])
+    before, moves = dict[str, str](), dict[str, int]()
+    for key, group, row in named.to_numpy().tolist():
+        facts = people.entries[key].payload
+        known = before.setdefault(key, facts.get("seen_in") or facts.get("group") or group)
+        if fold_term(group) != fold_term(known):
+            moves.setdefault(key, row)
+    return list(moves.values())
+
+
 def admit_people(
     people: Pseudonyms, rows: "pd.DataFrame", request: "Request", last_days: dict[str | None, str]
 ) -> None:

@@ -22,7 +22,10 @@ from postureops.workspace.twins import Twins
 
 NO_RECORDING = "no recording of that name is known; ingest the recording, then this sheet again"
 _SEVERAL = "several recordings have that name; add the person and the date"
-_UNPLACED = "nothing says what this score is for; add the person and date, or the recording"
+_UNPLACED = (
+    "nothing says what this score is for; it needs a person and a date, or a recording, "
+    "and --rename OLD=person names such a column"
+)
 
 
 class Identifier:
@@ -83,7 +86,7 @@ class Identifier:
             t: f"t{n}" for n, t in enumerate(rows["track"].dropna().unique(), 1) if not t.isdigit()
         }
         makers: dict[str, Callable[[str], str]] = {
-            "person": lambda name: self.people.assign(name, **self.stranger),
+            "person": self._name_person,
             "rater": self.raters.assign,
             "track": lambda track: named_tracks.get(track, track),
             **{column: partial(self.terms.spell, column) for column in terms.COLUMNS},
@@ -94,6 +97,13 @@ class Identifier:
                     rows[column].map({value: make(value) for value in values}).astype("str")
                 )
         return rows
+
+    def _name_person(self, name: str) -> str:
+        """A name that only withdrawn files had is as much a stranger as a new one."""
+        known = self.people.find(name)
+        if known and known.payload.get("vacant") and not known.payload.get("confirmed"):
+            self.people.put(known.become(known.state, **self.stranger))
+        return self.people.assign(name, **self.stranger)
 
     def _name_recording(self, take: pd.DataFrame, path: str, clock: str | None) -> str:
         """Without a person and a name of its own, only its content tells a recording apart."""

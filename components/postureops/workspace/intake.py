@@ -13,7 +13,7 @@ from postureops.readers.files import read_file
 from postureops.readers.reading import Reading
 from postureops.tables import find_indicators
 from postureops.validation.suite import find_faults
-from postureops.vocabulary import INDICATORS, KINDS, Table
+from postureops.vocabulary import KINDS, Table
 from postureops.workspace import quarantine
 from postureops.workspace.admission import admit
 from postureops.workspace.change import Change, changing, sweep_quarantine
@@ -25,7 +25,7 @@ from postureops.workspace.corrections import (
     to_runs,
 )
 from postureops.workspace.footage import extract_on_cluster, read_footage, sweep_footage
-from postureops.workspace.groups import admit_people, list_last_days
+from postureops.workspace.groups import admit_people, find_moves, list_last_days
 from postureops.workspace.home import Workspace
 from postureops.workspace.identify import NO_RECORDING, Identifier
 from postureops.workspace.ledger import Entry
@@ -33,7 +33,7 @@ from postureops.workspace.quality_table import compare_raters
 from postureops.workspace.requests import Request
 from postureops.workspace.rows import BOOKKEEPING, SLOT, get_measured, get_owners, select_for
 from postureops.workspace.sealing import Sealer
-from postureops.workspace.sources import Offer, choose_indicators, to_stored_path
+from postureops.workspace.sources import Offer, choose_indicators, list_unread, to_stored_path
 from postureops.workspace.uses import MEASURED
 
 _BATCH_CELLS = 4_000_000  # small files are validated together, and large ones one at a time
@@ -98,7 +98,7 @@ class Intake:
         sweep_quarantine(self.space)
         sweep_footage(self.space)
         return [
-            {"source": number, "not_inputs": _list_unread(facts, indicators), **facts}
+            {"source": number, "not_inputs": list_unread(facts, indicators), **facts}
             for number, facts in sources.items()
         ]
 
@@ -178,6 +178,7 @@ class Intake:
                 rows = self.identifier.identify_quality(rows)
             else:
                 rows = self.identifier.identify_keypoints(rows, self.sources[number]["path"])
+            self.sources[number]["moves"] = find_moves(self.identifier.people, rows)
             admit_people(self.identifier.people, rows, self.request, self.last_days)
         except InputError as error:
             raise RefusedError(offer, f"{offer.path}: {error}") from None
@@ -225,13 +226,6 @@ class Intake:
     def _count(self, what: str, rows: pd.DataFrame) -> None:
         for source, count in rows["source"].value_counts().to_dict().items():
             self.sources[int(str(source))][what] += count
-
-
-def _list_unread(source: dict[str, Any], indicators: list[str]) -> list[str]:
-    """What a file offers that the quality model does not read."""
-    if source["indicators"] == [MEASURED]:
-        return [] if {MEASURED, *INDICATORS} & set(indicators) else [MEASURED]
-    return [name for name in source["columns"] if name not in indicators]
 
 
 def rehearse(space: Workspace, request: Request) -> dict[str, str]:

@@ -63,5 +63,5 @@ def confirm(space: Workspace, name: str) -> str:
         person = find_person(Pseudonyms(space, "person"), name)
         if not person.payload.get("held"):
             raise InputError(f"{person['name']} is not waiting to be confirmed")
-        space.ledger.append(person.become(person.state, held=False))
+        space.ledger.append(person.become(person.state, held=False, confirmed=True))
     return str(person["name"])

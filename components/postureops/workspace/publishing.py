@@ -58,11 +58,12 @@ def publish(result: Entry, decisions: list[Entry]) -> dict[str, Any]:
     overrides = [decision for decision in decisions if decision["origin"] == "override"]
     answers = [d[ANSWER[kind]] for d in overrides or decisions if d[ANSWER[kind]] is not None]
     answers += [] if overrides else result.payload.get("given", [])
+    reason = f"The mean of {len(answers)} scores." if kind == "quality" and answers[1:] else None
     if result["answer"] is not None and all(
         decision.position <= result["ledger_position"] for decision in decisions
     ):
         answers = [result["answer"]]
-    reviewed = {"status": "reviewed", "reason": OVERRIDDEN if overrides else None}
+    reviewed = {"status": "reviewed", "reason": OVERRIDDEN if overrides else reason}
     if answers and kind == "quality":
         return reviewed | {"score": round(fmean(answers), 1), "band": to_band(fmean(answers))}
     if answers:

@@ -117,6 +117,22 @@ def choose_indicators(sources: Iterable[Mapping[str, Any]]) -> list[str]:
     )
 
 
+def list_unread(source: Mapping[str, Any], indicators: Collection[str]) -> list[str]:
+    """What a file offers that the quality model does not read."""
+    if source["indicators"] == [MEASURED]:
+        return [] if {MEASURED, *INDICATORS} & set(indicators) else [MEASURED]
+    read = {*indicators, *(INDICATORS if MEASURED in indicators else ())}
+    return [name for name in source["columns"] if name not in read]
+
+
+def tell_moves(rows: list[int]) -> str:
+    others = f", and so do {len(rows) - 1:,} more" * (len(rows) > 1)
+    return (
+        f"Row {rows[0]} puts a name in another group than before{others}. A name is one person, "
+        "so a namesake needs a surname."
+    )
+
+
 def list_sources(space: Workspace) -> list[dict[str, Any]]:
     entries = sorted(space.ledger.latest("source"), key=lambda entry: int(entry.key))
     return [{"source": int(e.key), "state": e.state, "at": e.at} | e.payload for e in entries]

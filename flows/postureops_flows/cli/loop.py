@@ -49,6 +49,8 @@ def ingest(
 
 
 def tell_ingest(done: dict[str, Any]) -> Iterator[str]:
+    from postureops.workspace.sources import tell_moves
+
     if len(done["files"]) > _MAX_FILES:
         yield f"{done['accepted']:,} rows accepted from {len(done['files']):,} files. The first:"
     for file in done["files"][:_MAX_FILES]:
@@ -62,6 +64,8 @@ def tell_ingest(done: dict[str, Any]) -> Iterator[str]:
             yield '  The quality model reads nothing of it; add "measured" to quality.indicators.'
         elif file["not_inputs"]:
             yield f"  Stored, but not among quality.indicators: {describe(file['not_inputs'])}."
+        if file["moves"]:
+            yield f"  {tell_moves(file['moves'])}"
         if found := file["agreement"]:
             yield f"  {tell_agreement(found)}"
     skipped = list(done["skipped"].items())

@@ -39,7 +39,7 @@ _STATUSES: dict[type, int] = {UnknownError: 404, ConflictError: 409, InputError:
 
 def create_app(root: str | Path) -> FastAPI:
     space = Workspace(root, RememberingLedger)
-    if not space.ledger.find("upgrade", "groups"):
+    if not space.ledger.latest("upgrade", "done", keys=["groups"]):
         look_up_groups(space)
     app = FastAPI(
         title="postureops",

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from difflib import get_close_matches
 from typing import Any
 from urllib.parse import urlencode
 
@@ -40,7 +41,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals |= {"charts": charts}
+_TEMPLATES.globals |= {"charts": charts, "find_alike": get_close_matches}
 _TEMPLATES.filters |= {
     "band": to_band,
     "count": count,

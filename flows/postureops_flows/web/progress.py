@@ -60,7 +60,7 @@ def export_person(visit: Anyone, key: str, format: downloads.Format) -> Response
 def confirm(visit: Staff, key: str, form: Form) -> Response:
     """A name that is not on the roster is a new person, or another spelling of `into`."""
     stranger, into = find_person(visit.book, visit.account, key), form.get("into")
-    if into and stranger.payload.get("held"):
+    if into and into != "new" and stranger.payload.get("held"):
         known = find_person(visit.book, visit.account, into)
         merging.merge(visit.space, stranger["name"], known["name"])
     else:

@@ -1,5 +1,8 @@
 """The upload pages: drop files, say who is in them, and watch the flows run."""
 
+from datetime import timedelta
+from itertools import islice
+
 import anyio
 from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
@@ -24,7 +27,12 @@ router = APIRouter(prefix="/uploads")
 @router.get("")
 def drop_page(visit: Staff) -> Response:
     earlier = [
-        {"id": upload.id, **upload.read("owner"), **_get_errand(upload).read()}
+        {
+            "id": upload.id,
+            **upload.read("owner"),
+            **_get_errand(upload).read(),
+            "names": sorted(path.name for path in islice(upload.files.iterdir(), 4)),
+        }
         for upload in list_uploads(visit.space, visit.account)[:20]
         if any(upload.files.iterdir())
     ]
@@ -59,6 +67,7 @@ def show_grid(visit: Staff, id: str) -> Response:
         return render(visit.request, "processing", errand=errand)
     said, used = upload.read("grid"), Terms(space).list_used("exercise")
     people = list_reached(space, visit.account).values()
+    brought = set(upload.read("people").get("keys", ()))
     return render(
         visit.request,
         "grid",
@@ -69,11 +78,16 @@ def show_grid(visit: Staff, id: str) -> Response:
             (one, grid.get_row(upload, said.get("rows", {}), one)) for one in upload.list_inputs()
         ],
         names=sorted(person["name"] for person in people),
-        held=[person["name"] for person in people if person.payload.get("held")],
+        held=[
+            (p["name"], get_group(p) or "")
+            for p in people
+            if p.key in brought and p.payload.get("held")
+        ],
         groups=visit.account.groups or sorted(set(filter(None, map(get_group, people)))),
         exercises=list(dict.fromkeys([*used, *space.settings.profiles, *PROFILES])),
         rooms=rooms.list_rooms(space, visit.account),
         details=grid.DETAILS,
+        last_day=(space.now + timedelta(1)).date().isoformat(),  # as validation allows
         untrained=list_untrained(space) if errand["state"] == "done" else [],
     )
 
