@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from postureops.models import fit, load
     from postureops.readers.files import read
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["InputError", "IntegrityError", "PostureopsError", "fit", "indicators", "load", "read"]
 
 _HOMES = {

@@ -10,6 +10,8 @@ from typer.testing import CliRunner
 
 from postureops.audit.mentions import Mentions
 from postureops.audit.sheets import Scrubber
+from postureops.workspace import ledger
+from postureops.workspace.ledger import Entry
 from postureops_flows.cli import app
 from videos import scene, write_video
 from visitors import Visitor, find_key, serve
@@ -210,3 +212,14 @@ def test_a_row_under_nearly_their_name_stays_and_is_pointed_out(tmp_path):
     (tmp_path / "s.csv").write_text("person,score\n**Ana Ruiz**,50\nBob,60\n")
     scrubber = Scrubber(Mentions(["Ana Ruiz"], sure=True), Mentions(["Ana Ruiz"]), set())
     assert (scrubber.scrub(tmp_path / "s.csv"), scrubber.is_doubtful) == (None, True)
+
+
+def test_a_long_history_is_erased_though_it_overflows_the_databases_cache(make_site, monkeypatch):
+    monkeypatch.setattr(ledger, "_WAIT_SECONDS", 2)
+    site = make_site()
+    site.ingest("days.csv", "person,date,score,sae\nAna,2026-01-05,70,60\n")
+    (ana,) = site.space.ledger.latest("person")
+    notes = (Entry("note", str(n), "written", {"text": "x" * 2000}, ana.key) for n in range(3000))
+    site.space.ledger.append(*notes)
+    assert site.run("forget", "Ana", "--yes")["entries"] > 3000
+    assert site.run("audit", "verify")["ok"]

@@ -144,8 +144,9 @@ def _blank_ledger(found: Footprint, actor: Actor) -> Entry:
             n: versions.hash_listing(listing)
             for n, listing in versions.build_listings(space, found.keys)
         }
-        changed = {str(number): new for number, new in after.items() if new != hashes[number]}
+        changed = {str(n): new for n, new in after.items() if new != hashes[n]}
         named, copies = found.find_mentions()
+        number = ledger.count("erasure", "begun") + 1
         facts = actor.signature | found.models
         facts |= {
             "at": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -155,7 +156,7 @@ def _blank_ledger(found: Footprint, actor: Actor) -> Entry:
             ),
             "versions": changed,
         }
-        erasure = Entry("erasure", str(ledger.count("erasure", "begun") + 1), "begun", facts)
+        erasure = Entry("erasure", str(number), "begun", facts)
         transaction.add(*copies, erasure)
     return erasure
 

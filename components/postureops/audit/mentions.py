@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
+from postureops.readers.cells import UNSEEN
 from postureops.vocabulary import fold_name
 from postureops.workspace.ledger import Entry
 
@@ -19,6 +20,12 @@ def list_names(people: Iterable[Entry]) -> set[str]:
         for person in people
         for name in (person["name"], *person.payload.get("aliases", ()), *person["matches"])
     }
+
+
+def may_hold(text: str, names: Iterable[str]) -> bool:
+    """Whether every word of some name is somewhere in a text. It is quick, and misses none."""
+    folded = unicodedata.normalize("NFKC", UNSEEN.sub("", text)).casefold()
+    return any(all(word in folded for word in _WORD.findall(name)) for name in names)
 
 
 class Mentions:

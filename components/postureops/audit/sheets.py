@@ -12,7 +12,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from postureops.audit.mentions import Mentions
+from postureops.audit.mentions import Mentions, may_hold
 from postureops.errors import InputError
 from postureops.readers.cells import clean_text
 from postureops.readers.folders import read_head
@@ -82,7 +82,10 @@ class Scrubber:
         return text
 
     def _scrub_text(self, path: Path) -> bytes | None:
-        text, sheet = read_text(path), read_sheet(path)
+        text = read_text(path)
+        if self.owns is None and not may_hold(text, [*self.loose.names, *self.recordings]):
+            return None  # unparsed, since an inbox may hold a year of others' recordings
+        sheet = read_sheet(path)
         rows, naming = self._sort_rows(sheet, self.owns is not None)
         if not rows and not self.loose.are_in(text):
             return None

@@ -14,7 +14,7 @@ SUMMARY = re.compile(
     r"(grand |class |group )?(totals?|sum|mean|average|avg|median)\W*", re.IGNORECASE
 )
 
-_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\u200b\ufeff]")
+UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\u200b\ufeff]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _NAMES = {"na", "nan", "nat"}
 _NOT_EMPTY = {"person": _NAMES, "rater": _NAMES, "label": {"none"}}
@@ -24,7 +24,7 @@ def clean_text(cells: pd.Series) -> pd.Series:
     """Trimmed text, NaN where empty. The id 7.0 is `7`, and `Nat` may be somebody's name."""
     codes, values = pd.factorize(cells.astype("str"))
     texts = [
-        " ".join(_CONTROL.sub(" ", _UNSEEN.sub("", normalize("NFC", text))).split())
+        " ".join(_CONTROL.sub(" ", UNSEEN.sub("", normalize("NFC", text))).split())
         for text in values
     ]
     texts = [re.sub(r"^(\d+)\.0$|^'(?=[=+@-])", r"\1", text) for text in texts]

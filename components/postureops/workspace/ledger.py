@@ -63,7 +63,10 @@ class Transaction:
         self.entries.extend(entries)
 
     def blank(self, people: Collection[str], others: Collection[int]) -> list[int]:
-        """Erase these people's entries, and some others. An `erasure` must list what it returns."""
+        """Erase these people's entries, and some others. An `erasure` must list what it returns.
+
+        Read nothing after it: on a large change, SQLite shuts out every other connection.
+        """
         tests = [ENTRIES.c.person.in_(people), *map(ENTRIES.c.position.in_, _split(others))]
         blanking = (
             sa.update(ENTRIES).values(dict.fromkeys(chain.ERASABLE)).returning(ENTRIES.c.position)

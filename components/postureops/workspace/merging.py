@@ -122,7 +122,7 @@ def _move_entries(space: Workspace, gone: str, kept: str, renamed: dict[str, str
     """Recordings and decisions move; results and items are withdrawn, to be scored afresh."""
 
     def find(kind: str, *states: str) -> list[Entry]:
-        return [entry for entry in space.ledger.latest(kind, *states) if entry.person == gone]
+        return space.ledger.latest(kind, *states, people=[gone])
 
     entries = [
         replace(entry, person=kept) for entry in find("recording") + find("quarantine", "held")

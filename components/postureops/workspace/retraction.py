@@ -78,6 +78,7 @@ def _remove_rows(change: Change, others: list[Entry]) -> tuple[int, set[str], se
     those that held measurements."""
     remaining, repeated = {int(entry.key) for entry in others}, _find_repeated(others)
     removed, touched, judged = 0, set[str](), set[str]()
+    by_recording = change.space.settings.data.by_recording
     for file in change.files.values():
         if set(file["sources"]) - remaining:
             rows = store.read_files(change.space, [file])
@@ -88,10 +89,12 @@ def _remove_rows(change: Change, others: list[Entry]) -> tuple[int, set[str], se
             if len(gone := with_text_columns(rows[~kept])):
                 change.replace(file["table"], file["owner"], [file], rows[kept])
                 measured = gone[gone[get_measured(gone)].notna().any(axis=1)]
-                days = name_assessments(measured, change.space.settings.data.by_recording)
-                judged |= {*measured["id"], *days[measured["step"].notna()].dropna()}
-                removed, touched = removed + len(gone), touched | set(gone["id"]) | judged
-    return removed, touched, judged
+                judged.update(measured["id"].tolist())
+                if len(filmed := measured[measured["step"].notna()]):
+                    judged.update(name_assessments(filmed, by_recording).dropna())
+                touched.update(gone["id"].tolist())
+                removed += len(gone)
+    return removed, touched | judged, judged
 
 
 def _find_repeated(sources: list[Entry]) -> dict[int, set[int]]:
