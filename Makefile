@@ -26,6 +26,7 @@ lint: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/pages.py
+	$(BIN)/python benchmarks/filmed.py
 	$(BIN)/python benchmarks/library.py
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/reading.py
 

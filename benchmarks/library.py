@@ -24,7 +24,6 @@ from postureops.studies.protocols import hide_scores
 from postureops.tables import find_indicators
 from sites import make_days
 
-STEPS = (50, 100, 200, 400, 800)  # the last is the default; each is a whole fit
 WINDOW, UNITS, BATCH, RATE, PATIENCE, MAX_EPOCHS = 14, 32, 256, 5e-3, 8, 100
 
 
@@ -92,9 +91,10 @@ def train_peer(build, train, test):
     return min(epochs)
 
 
-def train_ours(train, test, steps):
+def train_ours(train, test):
+    """A whole fit with the default settings: five members, calibrated."""
     start = time.perf_counter()
-    model = postureops.fit("quality", train, schedule={"max_steps": steps})
+    model = postureops.fit("quality", train)
     seconds = time.perf_counter() - start
     return ((model.predict(hide_scores(test)).score - test.score) ** 2).mean() ** 0.5, seconds
 
@@ -103,20 +103,16 @@ def compare_with_ncps(table):
     table = table.dropna(subset="score").sort_values(["person", "date"])
     is_test = pd.factorize(table.person)[0] % 5 == 0
     train, test = (table[rows].reset_index(drop=True) for rows in (~is_test, is_test))
-    ours = [train_ours(train, test, steps) for steps in STEPS]
-    for steps, (error, seconds) in zip(STEPS, ours, strict=True):
-        print(f"LNNBI, at most {steps} steps, calibrated: {seconds:.1f} s, RMSE {error:.2f}")
+    error, ours = train_ours(train, test)
+    print(f"LNNBI: {ours:.1f} s, RMSE {error:.2f}")
     peers = {
         "CfC": lambda inputs: CfC(inputs, UNITS, proj_size=1, return_sequences=False),
         "LTC": lambda inputs: LTC(inputs, AutoNCP(UNITS, 1), return_sequences=False),
     }
     for name, build in peers.items():
         error, seconds = train_peer(build, train, test)
-        level = min((own for found, own in ours if found <= error), default=float("inf"))
         print(
-            f"ncps {name}: {seconds:.1f} s, RMSE {error:.2f}; ours is "
-            f"{seconds / min(ours)[1]:.1f}x as fast to its own best error, "
-            f"and {seconds / level:.1f}x to that one"
+            f"ncps {name}: {seconds:.1f} s, RMSE {error:.2f}; ours is {seconds / ours:.1f}x as fast"
         )
 
 

@@ -32,7 +32,7 @@ def visit(root, address, *scope):
     name = f"sim-{secrets.token_hex(4)}"
     link = run(root, "users", "add", name, *scope).reply["link"]
     token = run(root, "users", "token", name).reply["token"]
-    web = httpx.Client(base_url=address, follow_redirects=True, timeout=120, trust_env=False)
+    web = httpx.Client(base_url=address, follow_redirects=True, timeout=600, trust_env=False)
 
     def find(pattern, url):
         return re.search(pattern, web.get(url).text)[1]
@@ -51,6 +51,8 @@ def visit(root, address, *scope):
         return pages[-1]
 
     report("save, and the next item", answer)
+    item = re.search(r'id="answer".*?(/items/\d+)', pages[-1].text)[1]
+    report("its skeletons", lambda: web.get(f"{item}/takes"))
     for url in (
         "/queue",
         "/queue/list",
@@ -79,11 +81,10 @@ def visit(root, address, *scope):
         )
 
 
-def main(root, people):
-    make_site(root, people, DAYS)
+def time_pages(root):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         Workspace(root).remember("web", "port", spare.getsockname()[1])
-    print(f"{people} simulated people x {DAYS} days; queue: {run(root, 'status').reply['queue']}")
+    print(f"queue: {run(root, 'status').reply['queue']}")
     with subprocess.Popen(
         [COMMAND, "-w", root, "up", "--only", "web"],
         stdout=subprocess.PIPE,
@@ -101,4 +102,5 @@ def main(root, people):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         people, folder = [*sys.argv[1:], *("500", scratch)[len(sys.argv) - 1 :]]
-        main(Path(folder) / f"site-{people}", int(people))
+        print(f"{people} simulated people x {DAYS} days")
+        time_pages(make_site(Path(folder) / f"site-{people}", int(people), DAYS))
