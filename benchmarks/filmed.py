@@ -1,6 +1,6 @@
 """A simulated site that films daily: python benchmarks/filmed.py [PEOPLE DAYS [DIR]]
 
-It has a file for each person and day. Building it takes about 30 ms a file, so DIR keeps it.
+It has a file for each person and day. Building it takes about 60 ms a file, so DIR keeps it.
 """
 
 import sys
@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from commands import show
 from pages import time_pages
 
@@ -20,16 +21,17 @@ from postureops.workspace.requests import Request
 from postureops.workspace.sources import list_offers
 from sites import ingest, make_days, run
 
-SCORED_DAYS, SPARE_DAYS = 6, 100
+SCORED_DAYS, SPARE_DAYS = 20, 100
 SECONDS, FPS = 8, 10
 
 
 def film(folder, day):
-    """Each person slouches and shrugs as much as one of their indicators is low."""
+    """Each person slouches and shrugs about as much as their score is low."""
     random, folder = np.random.default_rng(6), folder / day.date.iloc[0]
     folder.mkdir()
-    for row in day.fillna({"cme": 70}).itertuples():
-        faults = Performance(slouch=0.3 * (100 - row.cme), shrug=0.002 * (100 - row.cme))
+    for row in day.itertuples():
+        lost = 100 - row.score + random.normal(0, 3)
+        faults = Performance(slouch=0.3 * lost, shrug=0.002 * lost)
         take = simulate_take(faults, random, "side", SECONDS, FPS).round(1)
         take = take.assign(exercise="neutral", simulated=True)
         take = take.assign(person=row.person, date=row.date, group=row.group)
@@ -40,14 +42,15 @@ def film(folder, day):
 def build(root, days):
     """A version for each day, without Prefect's start, which would be most of the time."""
     space = Workspace.create(root)
-    for number, day in enumerate(days):
+    for day in days:
         offers = list_offers([film(root / "inbox", day)], ReadOptions())
         with changing(space) as change:
             intake = Intake(change, Request(offers), {})
             intake.validate()
             intake.commit()
-        if number < SCORED_DAYS:
-            ingest(root, f"scores-{number}.csv", day[["person", "date", "score", "simulated"]])
+    ingest(
+        root, "scores.csv", pd.concat(days[:SCORED_DAYS])[["person", "date", "score", "simulated"]]
+    )
     assert run(root, "retrain").reply[0]["promoted"]
     run(root, "daily")
 
@@ -72,5 +75,5 @@ def main(root, people, length):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        people, length, folder = [*sys.argv[1:], *("50", "200", scratch)[len(sys.argv) - 1 :]]
+        people, length, folder = [*sys.argv[1:], *("50", "40", scratch)[len(sys.argv) - 1 :]]
         main(Path(folder) / f"filmed-{people}x{length}", int(people), int(length))

@@ -80,9 +80,9 @@ def merge_views(takes: pd.DataFrame, keys: list[str], profiles: Profiles) -> pd.
     )
     found = _average_views(takes.iloc[:, split + len(_WORDS) :], codes)
     scores, feedback = np.empty((len(found), len(INDICATORS))), np.empty(len(found), object)
-    exercises = firsts.reindex(columns=["exercise"])["exercise"].astype("str").fillna("")
-    for exercise, rows in exercises.groupby(exercises).indices.items():
-        measured = dict(zip(found.columns, found.to_numpy()[rows].T, strict=True))
+    exercises = firsts["exercise"].tolist() if "exercise" in firsts else [""] * len(firsts)
+    for exercise, rows in gather(map(str, exercises), range(len(firsts))).items():
+        measured = dict(zip(found.columns.tolist(), found.to_numpy()[rows].T, strict=True))
         scores[rows], feedback[rows] = grade(measured, profiles.get(exercise))
     views = gather(codes.tolist(), takes["view"].tolist()).values()
     graded = {
@@ -97,7 +97,7 @@ def merge_views(takes: pd.DataFrame, keys: list[str], profiles: Profiles) -> pd.
             )
         ),
     }
-    return pd.concat([firsts.drop(columns=_WORDS), pd.DataFrame(graded), found], axis=1)
+    return pd.concat([firsts.iloc[:, :split], pd.DataFrame(graded), found], axis=1)
 
 
 def _average_views(found: pd.DataFrame, codes: Ints) -> pd.DataFrame:

@@ -92,12 +92,13 @@ class Group(typer.Typer):
 def _run(job: Callable[[], Reply | Iterator[Reply]], as_json: bool) -> None:
     """A command that yields its reply goes on once that is shown."""
     has_replied = False
+    indent = 1 if sys.stdout.isatty() else None  # it makes large values ten times as slow
     try:
         with explaining_a_full_disk(), redirect_stdout(sys.stderr), showing_progress():
             reply = job()
             replies = iter([reply]) if isinstance(reply, tuple) else reply
             value, shown = next(replies, (None, ()))
-        show([json.dumps(value, indent=1)] if as_json else shown)
+        show([json.dumps(value, indent=indent)] if as_json else shown)
         has_replied = True
         sys.stdout.flush()
         next(replies, None)
