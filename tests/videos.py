@@ -22,9 +22,12 @@ def scene(*lefts):
 def write_video(path, pictures, codec="h264", rotation=0, metadata=None):
     with av.open(str(path), "w", options={"movflags": "use_metadata_tags"}) as video:
         video.metadata.update(metadata or {})
-        stream = video.add_stream(codec, 25, {"x265-params": "log-level=none"})
-        stream.codec_context.time_base = Fraction(1, 1000)
-        stream.width, stream.height = pictures[0].rotate(-rotation, expand=True).size
+        stream = video.add_stream(
+            codec, 25, {"x265-params": "log-level=none"} if codec == "hevc" else {}
+        )
+        encoder = stream.codec_context
+        encoder.time_base = Fraction(1, 1000)
+        encoder.width, encoder.height = pictures[0].rotate(-rotation, expand=True).size
         if rotation:
             stream.set_display_rotation(rotation)
         for time, picture in zip(TIMES, pictures, strict=True):

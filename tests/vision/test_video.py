@@ -91,3 +91,16 @@ def test_an_empty_room_and_wrong_model_files_are_refused(tmp_path):
         (tmp_path / name).write_bytes(b"other")
     with pytest.raises(IntegrityError, match="not the pose model"):
         load_weights(str(tmp_path))
+
+
+def test_a_title_that_is_not_utf8_is_no_obstacle(tmp_path):
+    clip = write_video(tmp_path / "clip.mp4", [scene(300)] * 6, metadata={"title": "Jos?"})
+    clip.write_bytes(clip.read_bytes().replace(b"Jos?", "José".encode("latin-1")))
+    assert len(postureops.read(clip)) == 6
+
+
+def test_an_unknown_codec_is_named(pair, tmp_path):
+    content = pair.read_bytes().replace(b"avc1", b"zzzz").replace(b"avcC", b"free")
+    (tmp_path / "odd.mp4").write_bytes(content)
+    with pytest.raises(InputError, match=r"odd\.mp4: its codec is unknown"):
+        postureops.read(tmp_path / "odd.mp4")

@@ -17,10 +17,11 @@ def write_video(path: Path, pictures: Iterable[Picture], **encoder: str) -> None
     with av.open(str(path), "w", "mp4", options={"movflags": "faststart"}) as video:
         stream = video.add_stream("h264", 30, {"preset": "veryfast", **encoder})
         assert isinstance(stream, av.VideoStream)
-        stream.codec_context.time_base = _TICK
+        codec = stream.codec_context
+        codec.time_base = _TICK
         for picture in pictures:
-            if not stream.codec_context.is_open:
-                stream.width, stream.height = (side // 2 * 2 for side in picture.image.size)
+            if not codec.is_open:
+                codec.width, codec.height = (side // 2 * 2 for side in picture.image.size)
             frame = av.VideoFrame.from_ndarray(np.asarray(picture.image), "rgb24")
             frame.pts, frame.time_base = round(picture.time / _TICK), _TICK
             video.mux(stream.encode(frame))

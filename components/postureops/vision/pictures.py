@@ -51,17 +51,17 @@ def open_video(path: Path) -> Iterator[Footage]:
     try:
         with (
             path.open("rb") as file,
-            av.open(
-                file, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore"
-            ) as video,
+            av.open(file, "r", options={"format_whitelist": _CONTAINERS}) as video,
         ):
             if not video.streams.video or video.metadata.get("major_brand") in ("heic", "mif1"):
                 raise InputError("it has no video in it; a HEIC photo must be saved as JPEG")
             stream, seconds = video.streams.video[0], (video.duration or 0) / av.time_base
             if seconds > MAX_SECONDS:
                 raise InputError(f"it lasts over {MAX_SECONDS // 3600} hours, which is the limit")
-            _check_pixels(stream.width, stream.height)
-            stream.thread_type = "AUTO"
+            if not (codec := stream.codec_context):
+                raise InputError("its codec is unknown; save it as H.264 in MP4")
+            _check_pixels(codec.width, codec.height)
+            codec.thread_type = "AUTO"
             # The first is the phone's own clock; the second is in UTC.
             local, utc = (
                 video.metadata.get(key, "")
