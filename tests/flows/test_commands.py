@@ -22,22 +22,23 @@ sys.addaudithook(note)
 """
 
 
-def test_the_demo_says_that_it_is_simulated_and_stays_on_loopback(tmp_path_factory, alone):
-    tmp_path, watcher = tmp_path_factory.mktemp("demo"), tmp_path_factory.mktemp("watcher")
+def test_the_demo_is_marked_simulated_and_keeps_to_its_folder_and_loopback(tmp_path_factory, alone):
+    here, watcher = tmp_path_factory.mktemp("demo") / "here", tmp_path_factory.mktemp("watcher")
+    here.mkdir()
     (watcher / "sitecustomize.py").write_text(WATCH)
     alone = {name: value for name, value in alone.items() if not name.lower().endswith("_proxy")}
     alone["PYTHONPATH"] = str(watcher)
     done = subprocess.run(
         [COMMAND, "demo", "50% done?", "--json"],
-        cwd=tmp_path,
+        cwd=here,
         env=alone,
         capture_output=True,
         text=True,
     )
     assert done.returncode == 0, done.stderr
     assert all(line.endswith("...") for line in done.stderr.splitlines()), done.stderr
-    found, root = json.loads(done.stdout), tmp_path / "50% done?"
-    assert list(tmp_path.iterdir()) == [root]
+    found, root = json.loads(done.stdout), here / "50% done?"
+    assert [*here.parent.iterdir(), *here.iterdir()] == [here, root]
     assert [outcome["promoted"] for outcome in found["retrain"]] == [True, True]
     assert 0 < found["score"]["queued"] < found["score"]["scored"] / 3
     assert pd.read_csv(root / found["score"]["files"]["quality"]).simulated.all()

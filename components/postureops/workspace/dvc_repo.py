@@ -23,8 +23,10 @@ _REMOTE = "storage"
 @contextmanager
 def _opened(space: Workspace) -> Iterator[Any]:
     logging.getLogger("dvc").setLevel(logging.CRITICAL)
+    # It holds file names. DVC would read a relative path in its config from the current folder.
+    config = {"core": {"site_cache_dir": str(space.private / "dvc")}}
     try:
-        with redirect_stdout(sys.stderr), Repo(str(space.root)) as repo:
+        with redirect_stdout(sys.stderr), Repo(str(space.root), config=config) as repo:
             yield repo
     except (DvcException, ConnectionError, TimeoutError) as error:
         raise PostureopsError(f"DVC failed: {error}") from error

@@ -18,12 +18,11 @@ from postureops.workspace.settings import TEMPLATE, read_settings, write_setting
 SETTINGS = "postureops.toml"
 PRIVATE = ".postureops"
 
-DVC_CONFIG = f"""\
+DVC_CONFIG = """\
 [core]
     no_scm = true
     analytics = false
     check_update = false
-    site_cache_dir = ../{PRIVATE}/dvc
 """
 _GITIGNORE = f"/{PRIVATE}/\n/.dvc/cache/\n/.dvc/tmp/\n/data/\n/inbox/\n/reports/\n"
 
