@@ -10,7 +10,6 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from prefect import get_client
 
 from helpers import make_days
 from postureops.workspace.registry import Registry
@@ -103,6 +102,8 @@ def test_sigkill_at_seeded_points(name, killer, start, make_site):
 
 
 def test_the_next_run_ends_a_killed_one_in_prefect(killer, start, make_site):
+    from prefect import get_client  # it reads its settings once, so the server must be up first
+
     site = make_site(start)
     assert killer(site, 25, list_words("ingest", start))[0] == -signal.SIGKILL
     run = site.run("status")["runs"]["ingest"]

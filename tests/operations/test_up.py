@@ -26,7 +26,7 @@ def test_up_catches_up_fires_on_schedule_retrains_on_request_and_leaves_nothing(
         [COMMAND, "-w", site.root, "up", "--json"], stdout=subprocess.PIPE, env=alone
     ) as up:
         try:
-            addresses = json.loads(b"".join(up.stdout.readline() for _ in range(5)))
+            addresses = json.loads(up.stdout.readline())
             assert [
                 httpx.get(address, follow_redirects=True).status_code
                 for address in addresses.values()

@@ -32,7 +32,7 @@ def signed_in(browser, site):
     words = [COMMAND, "-w", site.root, "up", "--only", "web", "--json"]
     with subprocess.Popen(words, stdout=subprocess.PIPE) as up, browser.new_page() as page:
         try:
-            address = json.loads(b"".join(up.stdout.readline() for _ in range(3)))["web"]
+            address = json.loads(up.stdout.readline())["web"]
             page.on("pageerror", lambda error: problems.append(error))
             page.on(
                 "console",
