@@ -62,9 +62,9 @@ def open_video(path: Path) -> Iterator[Footage]:
                 raise InputError("its codec is unknown; save it as H.264 in MP4")
             _check_pixels(codec.width, codec.height)
             codec.thread_type = "AUTO"
-            # The first is the phone's own clock; the second is in UTC.
+            # The first is the phone's own clock; the second is in UTC. Repeats are joined by ";".
             local, utc = (
-                video.metadata.get(key, "")
+                video.metadata.get(key, "").partition(";")[0]
                 for key in ("com.apple.quicktime.creationdate", "creation_time")
             )
             yield Footage(
