@@ -179,3 +179,15 @@ def test_one_row_for_each_recording_and_frames_need_a_rate():
 def test_clips_in_a_row_are_measured_apart():
     clips = pd.concat([film(seconds=6, tilt=tilt) for tilt in (0, 8)])
     assert postureops.indicators(clips).pelvic_tilt.tolist() == pytest.approx([0, 8], abs=0.5)
+
+
+def test_a_declared_3d_view_is_believed_wherever_the_hips_are():
+    take = film("3d", slouch=20)
+    moved = take.assign(**(take.filter(regex="_z$") - 500))
+    assert measure(moved).view == "3d"
+    assert measure(moved).sae == pytest.approx(measure(take).sae)
+
+
+@pytest.mark.parametrize("name", ["Left", "right", "left side", "Sagittal"])
+def test_a_declared_side_view_is_believed_in_any_spelling(name):
+    assert measure(film("front").assign(view=name)).view == "side"

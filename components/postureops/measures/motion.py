@@ -23,7 +23,8 @@ _FRONTAL = 0.38  # shoulder width in torso lengths, above which the camera faces
 _VIEWS = {
     **dict.fromkeys(("front", "frontal", "anterior"), "front"),
     **dict.fromkeys(("back", "rear", "dorsal", "posterior"), "back"),
-    **dict.fromkeys(("side", "sagittal", "lateral", "profile", "leftside", "rightside"), "side"),
+    **dict.fromkeys(("side", "sagittal", "lateral", "profile"), "side"),
+    **dict.fromkeys(("left", "right", "leftside", "rightside"), "side"),
 }
 
 
@@ -68,23 +69,24 @@ def from_points(points: Floats, time: Floats, declared: object) -> Motion:
     trunk = seen.centre("shoulder") - seen.centre("hip")
     width = float(compute_median(np.hypot(*np.subtract(*seen.pair("shoulder"))[:2])))
     torso = float(compute_median(np.hypot(*trunk[:2])))
-    if _has_depth(seen, torso):
+    declared = fold_term(str(declared))
+    if _has_depth(seen, torso, declared):
         torso = float(compute_median(get_length(trunk)))
         return _face_forward(Motion(_to_body_axes(seen) / (torso or np.nan), "3d", 1))
     torso = torso if torso > 0 else 1.4 * width or np.nan
     ratio = np.nan_to_num(width / torso)
-    view = _VIEWS.get(fold_term(str(declared))) or ("front" if ratio > _FRONTAL else "side")
+    view = _VIEWS.get(declared) or ("front" if ratio > _FRONTAL else "side")
     squareness = 1 - (ratio - 0.15) / 0.3 if view == "side" else (ratio - 0.3) / 0.3
     axes = [np.full_like(flat[:, 0], np.nan), flat[:, 1], flat[:, 0]]
     points = np.stack(axes if view == "side" else axes[::-1], 1) / torso
     return _face_forward(Motion(points, view, float(np.clip(squareness, 0.1, 1))))
 
 
-def _has_depth(seen: Motion, torso: float) -> bool:
+def _has_depth(seen: Motion, torso: float, declared: str) -> bool:
     """A picture's landmarks have a z that is measured from the hips, and is no real depth."""
     hips = seen.centre("hip")
     x, y, z = compute_median(np.stack([hips[0], hips[1], np.abs(hips[2])]))
-    in_picture = min(x, y) > 0.3 * torso and (torso > _MIN_PIXELS or x < 1)
+    in_picture = declared != "3d" and min(x, y) > 0.3 * torso and (torso > _MIN_PIXELS or x < 1)
     return bool(
         np.nansum(np.abs(seen.points[:, 2] - hips[2])) > 0 and not (in_picture and z < 0.03 * torso)
     )
