@@ -2,11 +2,11 @@
 
 import html
 import re
-import time
 
 from fastapi.testclient import TestClient
 
 from postureops_flows.web.app import create_app
+from sites import wait_for
 
 PASSWORD = "correct horse battery"
 
@@ -71,8 +71,7 @@ class Visitor(TestClient):
                 f"{keys[name]}-{field}": value for field, value in ({"kind": "data"} | row).items()
             }
         self.submit(url, **form)
-        while 'id="live"' in self.get(url).text:
-            time.sleep(0.3)
+        wait_for(lambda: 'id="live"' not in self.get(url).text)
         return self.read(url)
 
 

@@ -1,12 +1,12 @@
 import os
 import re
-import time
 
 import pytest
 
 from postureops.teaching.uploads import sweep_uploads
 from postureops.workspace.footage import sweep_footage
 from postureops_flows.errands import Errand
+from sites import wait_for
 from videos import scene, write_video
 from visitors import Visitor, find_key, serve
 
@@ -142,5 +142,4 @@ def test_a_teachers_sheet_says_what_it_leaves_in_doubt(site):
     assert "do not count" not in teacher.read("/queue")
     teacher.submit(f"/people/{find_key(site, 'Ben Okafr')}/confirm", into="new", group="7B")
     assert "1 label does not count until a roster" in teacher.read("/queue")
-    while Errand(site.space, "score").read()["state"] == "running":
-        time.sleep(0.2)
+    wait_for(lambda: Errand(site.space, "score").read()["state"] != "running")

@@ -93,7 +93,7 @@ def finish_erasures(space: Workspace) -> int:
                 "`postureops forget --finish` when the remote answers"
             ) from None
         finally:
-            shutil.rmtree(space.private / "dvc", ignore_errors=True)  # it holds file names
+            shutil.rmtree(dvc_repo.get_site_cache(space), ignore_errors=True)
         space.ledger.append(
             *(erasure.become("finished", positions=[], objects=[]) for erasure in begun)
         )

@@ -20,11 +20,15 @@ from postureops.workspace.versions import list_objects
 _REMOTE = "storage"
 
 
+def get_site_cache(space: Workspace) -> Path:
+    """It holds file names. DVC would read a relative path in its config from the current folder."""
+    return space.private / "dvc"
+
+
 @contextmanager
 def _opened(space: Workspace) -> Iterator[Any]:
     logging.getLogger("dvc").setLevel(logging.CRITICAL)
-    # It holds file names. DVC would read a relative path in its config from the current folder.
-    config = {"core": {"site_cache_dir": str(space.private / "dvc")}}
+    config = {"core": {"site_cache_dir": str(get_site_cache(space))}}
     try:
         with redirect_stdout(sys.stderr), Repo(str(space.root), config=config) as repo:
             yield repo
