@@ -144,7 +144,7 @@ def time_keypoints(folder):
     random, runs = np.random.default_rng(5), {}
     stills = simulate_stills([f"sim-{n}" for n in range(30)], 20, random).assign(simulated=True)
     hour = simulate_take(Performance(), random, "side", 3600, 30).round(2).assign(simulated=True)
-    for count in (2, 6):
+    for count in (6, 18):
         root = folder / f"hours-{count}"
         time_program(COMMAND, "init", root)
         ingest(root, "stills.csv", stills)
@@ -155,7 +155,7 @@ def time_keypoints(folder):
                 root / f"hours/{n}.csv", index=False
             )
         runs[count] = run(root, "ingest", root / "hours"), run(root, "score")
-    print(f"hours of keypoints:{2:>16}{6:>21}")
+    print(f"hours of keypoints:{6:>16}{18:>21}")
     for name, *pair in zip(("ingest", "score"), *runs.values(), strict=True):
         show(name, *pair)
 

@@ -1,3 +1,4 @@
+import gc
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from helpers import make_days, make_stills, make_take
+from postureops.workspace import intake
 from postureops.workspace.assessments import build_keypoints, build_quality
 from postureops.workspace.decisions import complete, list_decisions
 from sites import invoke
@@ -310,3 +312,16 @@ def test_a_retracted_file_does_not_come_back_with_its_folder(site):
     site.run("data", "retract", "days.csv")
     assert list(site.run("ingest", folder)["skipped"].values()) == ["retracted"]
     assert site.run("ingest", folder / "days.csv")["accepted"] == 2
+
+
+def test_validation_keeps_no_earlier_batch_in_memory(site, monkeypatch):
+    monkeypatch.setattr(intake, "_BATCH_CELLS", 0)
+    files = [site.write(f"{name}.csv", rows) for name, rows in make_stills(5, 8).groupby("person")]
+    gc.collect()
+    gc.disable()  # as good as the command line's own setting
+    try:
+        site.run("ingest", *files)
+        kept = [o for o in gc.get_objects() if type(o) is pd.DataFrame and "check 0" in o]
+    finally:
+        gc.enable()
+    assert len(kept) <= 1 < len(files)

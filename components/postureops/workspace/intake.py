@@ -1,5 +1,6 @@
 """Ingestion: read, pseudonymise, validate and stage files, as one dataset version."""
 
+import gc
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import partial
@@ -115,6 +116,7 @@ class Intake:
             if cells > _BATCH_CELLS:
                 yield "keypoints", pd.concat(bodies, ignore_index=True)
                 bodies, cells = [], 0
+                gc.collect()  # Great Expectations holds each batch in a cycle of references
         if bodies:
             yield "keypoints", pd.concat(bodies, ignore_index=True)
         if sheets:
