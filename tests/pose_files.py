@@ -112,7 +112,12 @@ def objects(layout, keys, parts):
     ]
 
 
+def padded():
+    return (bodies("coco17", "yxc") + np.array([350, 0, 0])) / [1600, 1600, 1]
+
+
 SIZED = {"image_size": SIZE}
+UNPADDED = SIZED | {"padded": "no"}
 H36M = {"dataset_name": "h36m", "keypoint_id2name": dict(enumerate("abcdefghijklmnopq"))}
 NAMED = {"keypoint_id2name": dict(enumerate(LAYOUTS["coco17"]))}
 FORMATS = {
@@ -201,13 +206,14 @@ FORMATS = {
         lambda d: as_lines(d, TRUTH.reshape(12, -1), ";"),
         {"layout": "LShoulder,RWrist,LHip,RAnkle"},
     ),
-    "movenet tensors": (lambda d: as_json(d, normalised("coco17", "yxc")[:, None, None]), SIZED),
-    "arrays with x first": (lambda d: as_json(d, normalised("coco17", "xyc")), SIZED),
+    "movenet tensors": (lambda d: as_json(d, normalised("coco17", "yxc")[:, None, None]), UNPADDED),
+    "movenet in a padded square": (lambda d: as_json(d, padded()), SIZED | {"padded": "yes"}),
+    "arrays with x first": (lambda d: as_json(d, normalised("coco17", "xyc")), UNPADDED),
     "movenet objects": (
         lambda d: as_json(
             d, [[{"keypoints": b}] for b in objects("coco17", ["x", "y", "score"], "xyc")]
         ),
-        SIZED,
+        UNPADDED,
     ),
     "trc": (lambda d: trc(d, to_points(TAKE, CHECKED, "xyz") * [1, -1, 1]), {}),
     "trc in pixels": (lambda d: trc(d, to_points(TAKE, CHECKED, "xyz") * [1, 1, 0]), {}),

@@ -6,15 +6,25 @@ from typing import TYPE_CHECKING, Any
 from postureops.errors import InputError, IntegrityError, PostureopsError
 
 if TYPE_CHECKING:
-    from postureops.measures.recordings import indicators
+    from postureops.measures.recordings import indicators, repetitions
     from postureops.models import fit, load
     from postureops.readers.files import read
 
-__version__ = "0.3.0"
-__all__ = ["InputError", "IntegrityError", "PostureopsError", "fit", "indicators", "load", "read"]
+__version__ = "0.4.0"
+__all__ = [
+    "InputError",
+    "IntegrityError",
+    "PostureopsError",
+    "fit",
+    "indicators",
+    "load",
+    "read",
+    "repetitions",
+]
 
 _HOMES = {
     "indicators": "measures.recordings",
+    "repetitions": "measures.recordings",
     "fit": "models",
     "load": "models",
     "read": "readers.files",

@@ -21,6 +21,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
+SHARED_LABEL = "shared_label"  # marks a recording whose score was given to several together
+
 IDENTIFIER = re.compile(
     r"(.*_)?(id|phone|no|nr|num|number|code)|(student|participant|subject|patient|user)(id|no|number)"
     r"|.*level_0|(row_)?index|unnamed.*|row|fold|"
@@ -34,6 +36,7 @@ _NOT_AN_INPUT = re.compile(
     r"(grand_|overall_|final_)?(total|overall|sum|average|mean|grade)"
     r"(_score|_points)?"
 )
+_OF_THE_FILMING = ("measurement_version", "body_visibility", "entry_seconds", "exit_seconds")
 _GIVEAWAY_CORRELATION = 0.995
 _GIVEAWAY_EVIDENCE = 12  # rows
 
@@ -83,13 +86,23 @@ def get_codes(table: pd.DataFrame, column: str) -> Ints:
 
 def is_unbiased(table: pd.DataFrame) -> Flags:
     """Which rows may calibrate and evaluate."""
+    is_own = ~table.reindex(columns=[SHARED_LABEL])[SHARED_LABEL].eq(True).to_numpy()
     if "origin" not in table:
-        return np.ones(len(table), bool)
+        return np.asarray(is_own)
     origins = table["origin"].fillna("given")
     if unknown := set(origins) - {*UNBIASED_ORIGINS, *BIASED_ORIGINS}:
         known = ", ".join(UNBIASED_ORIGINS + BIASED_ORIGINS)
         raise InputError(f"origin must be one of {known}, not {min(map(str, unknown))!r}")
-    return origins.isin(UNBIASED_ORIGINS).to_numpy()
+    return np.asarray(is_own & origins.isin(UNBIASED_ORIGINS).to_numpy())
+
+
+def get_measurement_versions(table: pd.DataFrame) -> Ints:
+    """Which version of `postureops.indicators` measured each row, or 0 where none did.
+
+    Version 1 wrote no number, and shows by a column of its own.
+    """
+    version, visibility = get_numbers(table, ["measurement_version", "body_visibility"]).T
+    return np.asarray(np.where(np.isnan(version), ~np.isnan(visibility), version), np.intp)
 
 
 def is_simulated(table: pd.DataFrame) -> bool:
@@ -111,15 +124,22 @@ def find_indicators(table: pd.DataFrame) -> list[str]:
 
     Identifiers, attributes, instructors' marks and columns that give the score away are left out.
     """
+    is_measured = "measurement_version" in table
     names = [
         name
         for name in table.select_dtypes(["number", "bool"])
-        if isinstance(name, str) and name not in RESERVED_COLUMNS
+        if isinstance(name, str) and name not in (*RESERVED_COLUMNS, SHARED_LABEL)
+        if not (is_measured and describes_filming(name))
         if not any(
             rule.fullmatch(to_plain(name)) for rule in (IDENTIFIER, RATER_COLUMN, _NOT_AN_INPUT)
         )
     ]
     return drop_giveaways(table, names)
+
+
+def describes_filming(column: str) -> bool:
+    """Whether a column of `postureops.indicators` tells of the recording, and not of the person."""
+    return column.endswith("_error") or column in _OF_THE_FILMING
 
 
 def drop_giveaways(table: pd.DataFrame, names: Sequence[str]) -> list[str]:

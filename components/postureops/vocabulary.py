@@ -16,6 +16,8 @@ INDICATOR_NAMES = {
     "lbjas": "Knees", "ffwd": "Feet", "brc": "Breathing",
 }  # fmt: skip
 INDICATORS = tuple(INDICATOR_NAMES)
+# Raise it with any change that moves the measurements, so that older models do not read them.
+MEASUREMENT_VERSION = 2
 TEXT_COLUMNS = (
     "person", "recording", "track", "exercise", "view", "group", "rater", "label", "origin",
 )  # fmt: skip

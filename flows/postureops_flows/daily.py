@@ -64,6 +64,8 @@ class _Day:
             f"{count(len(done['files']), 'new file')}: {count(done['accepted'], 'row')} "
             f"accepted, and {done['quarantined']:,} quarantined."
         )
+        if unknown := sum(bool(file["unknown_exercises"]) for file in done["files"]):
+            yield f"An exercise has no profile, and so gets no advice, in {count(unknown, 'file')}."
         if refused := inbox.note_refusals(done["refused"]):
             yield (words := f"{count(refused, 'file')} in the inbox cannot be read.")
             tell_engineers(self.space, "the inbox needs a look", words)

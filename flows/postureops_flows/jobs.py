@@ -17,7 +17,7 @@ from postureops.workspace.people import list_people
 from postureops.workspace.requests import Request, requesting
 from postureops.workspace.retrain_plan import plan_retrain
 from postureops.workspace.score_plan import plan_scoring, to_days
-from postureops.workspace.sources import list_offers, sort_out
+from postureops.workspace.sources import list_offers, sort_out, tell_unknown_exercises
 from postureops_flows.runtime import Orchestrator
 
 _COUNTS = ("accepted", "quarantined", "unchanged", "corrections")
@@ -49,6 +49,7 @@ def take_in(prefect: Orchestrator, request: Request, named: Sequence[Path] = ())
         "not_inputs",
         "agreement",
         "moves",
+        "unknown_exercises",
     )
     return {
         "dataset": version and version["hash"],
@@ -57,7 +58,7 @@ def take_in(prefect: Orchestrator, request: Request, named: Sequence[Path] = ())
         "files": [{name: file[name] for name in shown} for file in files],
         "skipped": skipped,
         "refused": done["refused"],
-        "warnings": done["warnings"],
+        "warnings": done["warnings"] + tell_unknown_exercises(files),
         "held": [person["name"] for person in list_people(space) if person["status"] == "held"],
     }
 
@@ -97,6 +98,11 @@ def score(
         warnings = mirror_aliases(space)
         counts |= prefect.run(flow, date=date, since=since)
     files = {plan.kind: path for plan in plans if (path := export_results(space, plan.kind, days))}
+    if any(plan.is_outdated for plan in plans):
+        warnings.append(
+            "The quality champion learnt from an earlier release's measurements, so new recordings "
+            "wait for an instructor until `retrain` replaces it."
+        )
     untrained = [plan.kind for plan in plans if not plan.champion]
     return {**counts, "files": files, "without_model": untrained, "warnings": warnings}
 

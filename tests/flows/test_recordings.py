@@ -13,7 +13,7 @@ DAYS = ["2026-01-05", "2026-01-06", "2026-01-07", "2026-01-08"]
 
 
 def record(person, date, exercise="squat", tilt=3, **more):
-    take = film(seconds=5, fps=8, noise=0.002, seed=round(1000 * tilt), tilt=tilt)
+    take = film(seconds=9, fps=8, noise=0.002, seed=round(1000 * tilt), tilt=tilt)[16:56]
     return pd.concat(
         [
             pd.DataFrame(
@@ -27,6 +27,7 @@ def record(person, date, exercise="squat", tilt=3, **more):
 
 def test_recordings_and_a_sheet_train_a_model_that_wants_every_exercise(site):
     random = np.random.default_rng(0)
+    site.space.remember("profiles", "squat", {"motion": "auto"})
     days = pd.DataFrame(
         [(p, d, random.uniform(0, 9)) for p in name_people(20) for d in DAYS],
         columns=["person", "date", "tilt"],
@@ -41,7 +42,7 @@ def test_recordings_and_a_sheet_train_a_model_that_wants_every_exercise(site):
     )
     assert done["files"][0]["agreement"]["icc"] > 0.97
     assert site.run("data", "agreement")["scores"] == done["files"][0]["agreement"]
-    assert [outcome["model"] for outcome in site.run("retrain")] == ["quality"]
+    assert list(site.retrain()) == ["quality"]
     assert site.run("status")["champions"]["quality"]["metrics"]["mae"] < 6
 
     site.space.remember("review", "spot_checks", 0)
@@ -66,7 +67,7 @@ def test_with_no_model_a_folder_of_clips_is_measured_and_queued(site):
     for view in ("front", "side"):
         site.write(
             f"in/Ana/{DAYS[0]}/neutral_{view}.csv",
-            film(view, seconds=5, tilt=4).drop(columns="view"),
+            film(view, seconds=9, tilt=4).drop(columns="view"),
         )
     site.write(
         f"in/Ana/{DAYS[0]}/sitting_side.csv",

@@ -89,7 +89,7 @@ def test_no_sealed_person_reaches_training(trained, kind):
     (plan,) = plan_retrain(trained.space, [kind], None, None, True)
     job = Retraining(plan, Registry(trained.space), "")
     job.split()
-    learning, judged = set(job.training.table.person), set(job.data.rows.person[job.judged])
+    learning, judged = set(job.training.table.person), set(job.data.rows.person[job.data.sealed])
     assert (len(learning), len(judged), learning & judged) == (24, 6, set())
 
 

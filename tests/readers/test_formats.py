@@ -20,6 +20,8 @@ from pose_files import (
     kinect,
     npy,
     openpose,
+    padded,
+    trc,
     yolo,
 )
 from postureops import InputError
@@ -46,7 +48,22 @@ def test_normalised_angles_need_the_image_size(tmp_path):
     with pytest.raises(InputError, match="--image-size"):
         postureops.read(yolo(tmp_path))
     table = postureops.read(tmp_path, fps=30, image_size=SIZE)
-    assert postureops.indicators(table).pelvic_tilt[0] == pytest.approx(5, abs=0.01)
+    np.testing.assert_allclose(to_points(table, CHECKED), TRUTH, atol=1e-6)
+
+
+def test_movenets_square_is_asked_about_unless_a_joint_lies_in_the_padding(tmp_path):
+    with pytest.raises(InputError, match=r"padded to a square.*--padded yes"):
+        postureops.read(as_json(tmp_path, padded()), image_size=SIZE)
+    high_up = padded() - [0.3, 0, 0]
+    table = postureops.read(as_json(tmp_path, high_up), image_size=SIZE)
+    assert table.nose_y[0] == pytest.approx(high_up[0, 0, 0] * SIZE[1])
+
+
+def test_a_trc_with_z_up_is_asked_about(tmp_path):
+    path = trc(tmp_path, to_points(TAKE, CHECKED, "xzy") * [1, 1, -1])
+    with pytest.raises(InputError, match=r"stand along z.*--axes x-zy"):
+        postureops.read(path)
+    np.testing.assert_allclose(to_points(postureops.read(path, axes="x-zy"), CHECKED), TRUTH)
 
 
 def test_a_mirrored_webcam_is_put_right(tmp_path):

@@ -9,6 +9,7 @@ from PIL import ExifTags, Image
 
 import postureops
 from postureops import InputError, IntegrityError
+from postureops.vision.blazepose import Region
 from postureops.vision.weights import DETECTOR, LANDMARKS, load_weights
 from sites import invoke
 from videos import NOSE, TIMES, scene, write_video
@@ -104,3 +105,21 @@ def test_an_unknown_codec_is_named(pair, tmp_path):
     (tmp_path / "odd.mp4").write_bytes(content)
     with pytest.raises(InputError, match=r"odd\.mp4: its codec is unknown"):
         postureops.read(tmp_path / "odd.mp4")
+
+
+def test_slow_motion_gets_its_real_times(pair, tmp_path):
+    rate = 5 / TIMES[-1]
+    for fps, slowdown in ((None, 1), (5, 1), (10, 1), (4 * rate, 4)):
+        times = postureops.read(pair, fps=fps, tracks={"1": ""}).time
+        assert times.tolist() == pytest.approx(np.divide(TIMES, slowdown), abs=0.002)
+    noted = {"com.android.capture.fps": "240.000000"}
+    table = postureops.read(write_video(tmp_path / "slow.mp4", [scene(300)] * 6, metadata=noted))
+    assert table.time.max() == pytest.approx(5 / 240, abs=0.001)
+
+
+def test_a_crop_beyond_the_picture_repeats_its_edge():
+    picture = Image.fromarray(np.tile(np.array([60, 120, 180, 240], np.uint8), (4, 1))).convert(
+        "RGB"
+    )
+    square = 255 * Region(2 + 2j, 8).crop_repeating_edge(picture, 8)[0, ..., 0]
+    np.testing.assert_allclose(square, [[60, 60, 60, 120, 180, 240, 240, 240]] * 8, atol=0.01)

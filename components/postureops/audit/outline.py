@@ -9,6 +9,7 @@ from postureops.workspace.champions import tell_who
 
 _SHOWN = 12
 _SYMBOLS = {"head_drop": "δ1", "knee_drop": "δ2", "hand_to_face": "s"}
+_NOT_FIGURES = ("indicators", "feedback", "recordings")
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,23 @@ def _result(trace: Trace) -> Node:
         )
         for part in inputs["rows"]
     ]
-    estimate = {k: v for k, v in trace["estimate"].items() if k not in ("indicators", "feedback")}
+    estimate = {k: v for k, v in trace["estimate"].items() if k not in _NOT_FIGURES}
+    recordings = [
+        Node(
+            part["exercise"] or "Recording", _pairs({k: part[k] for k in ("score", "low", "high")})
+        )
+        for part in trace["estimate"].get("recordings", ())
+    ]
     children = [
         Node(
             "Published now",
             _pairs(trace["published"]) if trace["published"] else "nothing; it was withdrawn",
         ),
-        Node("Estimate", _pairs(estimate) or "none; no model was being served"),
+        Node(
+            "Estimate",
+            _pairs(estimate) or "none; no model was being served",
+            children=_cut(recordings),
+        ),
         Node("Scored", f"{trace['at']}, Prefect run {trace['score_flow_run']}"),
         *(
             Node(label, children=_cut(map(_other, trace[key])))

@@ -31,6 +31,10 @@ class Model(ABC):
     def compute_columns(self, rows: pd.DataFrame) -> dict[str, Any]:
         """What `assess` returns, as arrays by name."""
 
+    def reads_any(self, rows: pd.DataFrame) -> bool:
+        """Whether the table has any column that the model reads."""
+        return True
+
     def assess(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Like `predict`, plus `cause`: why it abstains, in words that hide the estimate."""
         return pd.DataFrame(self.compute_columns(rows), rows.index)

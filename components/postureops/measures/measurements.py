@@ -1,91 +1,90 @@
-"""What the seven indicators rest on, in degrees or torso lengths. Mirroring changes none."""
+"""What the seven indicators rest on, in degrees or torso lengths, each with its expected error."""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from postureops.measures.motion import DOWN, FORWARD, SIDEWAYS, Motion, get_length
-from postureops.measures.signals import RATE, compute_median, low_pass
-from postureops.tables import Floats, compute_mean
+from postureops.measures.anatomy import DOWN, SIDES, get_pair
+from postureops.measures.body import Body
+from postureops.measures.curves import CURVES, JOINT_ANGLES
+from postureops.measures.phases import Exercise
+from postureops.measures.signals import compute_median
+from postureops.measures.upright import weigh_feet
+from postureops.tables import Flags, Floats, compute_mean
 
-_TREND = 0.5  # Hz; in repetitions, anything slower is the exercise itself
+_ENOUGH_SEEN = 0.3  # of the judged samples
 
-
-def get_pitch(vector: Floats) -> Floats:
-    """Degrees forward of straight up."""
-    return np.degrees(np.arctan2(vector[..., FORWARD, :], -vector[..., DOWN, :]))
-
-
-def get_roll(vector: Floats) -> Floats:
-    """Degrees to the side. A trunk that points at the camera looks short, but leans no more."""
-    sine: Floats = vector[SIDEWAYS] / np.maximum(get_length(vector), 0.5)
-    return np.degrees(np.arcsin(sine))
-
-
-def get_slope(pair: Floats) -> Floats:
-    """Degrees of a left-right line from the horizontal."""
-    line = pair[0] - pair[1]
-    slope: Floats = np.arctan2(line[DOWN], np.abs(line[SIDEWAYS]))
-    return np.asarray(np.degrees(slope) * np.sign(compute_mean(line[SIDEWAYS])))
-
-
-def wrap(degrees: Floats) -> Floats:
-    return (degrees + 180) % 360 - 180
+# The curve that gives each measurement its limit and its view.
+SOURCES = {
+    "head_trunk_angle": "head_trunk_angle",
+    "trunk_thigh_angle": "left_trunk_thigh_angle",
+    "spine_bend": "spine_bend",
+    "ear_height": "ear_height",
+    "shoulder_asymmetry": "shoulder_asymmetry",
+    "pelvic_tilt": "pelvic_tilt",
+    "knee_offset": "left_knee_offset",
+    "foot_offset": "pelvis_sideways",
+    **{
+        f"{side}_{name}": f"{side}_{name}"
+        for name in ("trunk_thigh_angle", "knee_offset", *JOINT_ANGLES)
+        for side in SIDES
+    },
+}
 
 
-def measure(motion: Motion, one_leg: bool, moving: bool) -> dict[str, float]:
-    """Each is NaN where the view or the joints do not show it."""
-    hips, knees, ankles = (motion.pair(part) for part in ("hip", "knee", "ankle"))
-    pelvis, shoulders, ears = (motion.centre(part) for part in ("hip", "shoulder", "ear"))
-    trunk, spine = shoulders - pelvis, motion.joint("spine")
-    head = np.where(np.isnan(ears[DOWN]), motion.joint("head"), ears)
-    legs = [_find_standing_leg(ankles)] if one_leg else [0, 1]
-    level = get_slope(motion.pair("ear"))
-    along = (knees - hips)[:, DOWN] / _nonzero((ankles - hips)[:, DOWN])
-    knee_offsets = (knees - hips)[:, SIDEWAYS] - along.clip(0, 1) * (ankles - hips)[:, SIDEWAYS]
-    series = {
-        "head_trunk_angle": wrap(get_pitch(head - shoulders) - get_pitch(trunk)),
-        "trunk_thigh_angle": wrap(
-            get_pitch(trunk) - compute_mean(get_pitch(hips - knees)[legs], 0)
-        ),
-        "spine_bend": wrap(get_pitch(shoulders - spine) - get_pitch(spine - pelvis)),
-        "ear_height": _project(ears - shoulders, trunk),
-        "shoulder_asymmetry": get_slope(motion.pair("shoulder"))
-        - np.where(np.isnan(level), get_roll(trunk), level),
-        "pelvic_tilt": get_slope(hips),
-        "foot_offset": (ankles[legs].mean(0) - pelvis)[SIDEWAYS],
-    }
-    found = dict(zip(series, compute_median(np.stack(list(series.values()))).tolist(), strict=True))
-    found |= {
-        name: abs(found[name]) for name in ("shoulder_asymmetry", "pelvic_tilt", "foot_offset")
-    }
-    found["knee_offset"] = float(compute_mean(np.abs(compute_median(knee_offsets[legs]))))
-    lean = np.stack([get_pitch(trunk), get_roll(trunk)])
-    lean = wrap(lean - compute_median(lean)[:, None])
-    return found | {
-        "trunk_sway": _measure_sway(lean, moving),
-        "pelvis_sway": _measure_sway(pelvis, moving),
-    }
+class Estimate(NamedTuple):
+    value: float
+    error: float  # the mean absolute error to expect; NaN where the joints were not seen
 
 
-def _find_standing_leg(ankles: Floats) -> int:
-    return int(np.nan_to_num(compute_median(ankles[:, DOWN]), nan=-np.inf).argmax())
+def measure(body: Body, exercise: Exercise, one_leg: bool) -> dict[str, float]:
+    """Judge the hold, or the hardest points. A value is NaN where its error passes its limit."""
+    variants = exercise.list_judged()
+    estimates = np.array([_judge(body, near, at, one_leg) for near, at in variants])
+    found = {}
+    for name, (value, error) in zip(SOURCES, compute_mean(estimates, 0).tolist(), strict=True):
+        found[name] = value if error <= CURVES[SOURCES[name]].limit else np.nan
+        found[f"{name}_error"] = error
+    return found
 
 
-def _nonzero(values: Floats) -> Floats:
-    return np.where(np.abs(values) < 1e-9, np.nan, values)
+def _judge(body: Body, near: Flags, at: Flags, one_leg: bool) -> list[Estimate]:
+    """Each of `SOURCES` at the hardest point.
+
+    The few samples there are noisy, so those near it stand in if they agree within the error.
+    """
+    pose, curves = body.pose[at], np.stack(list(body.curves.values()))
+    errors = compute_mean(np.stack(list(body.errors.values()))[:, near])
+    broad = compute_median(curves[:, near])
+    change = np.nan_to_num(compute_median(curves[:, at]) - broad)
+    values = broad + change * change**2 / (change**2 + errors**2)
+    is_seen = np.isfinite(curves[:, near]).sum(1) > _ENOUGH_SEEN * near.sum()
+    figures = np.where(is_seen, [values, errors], np.nan)
+    found = dict(zip(body.curves, map(Estimate, *figures.tolist()), strict=True))
+
+    loads = np.nan_to_num(compute_mean(weigh_feet(pose), 0), nan=0.5)
+    standing = np.eye(2)[
+        np.nan_to_num(compute_mean(get_pair(pose, "ankle")[..., DOWN], 0)).argmax()
+    ]
+    found["trunk_thigh_angle"] = _average_legs(
+        [found[f"{side}_trunk_thigh_angle"] for side in SIDES], standing if one_leg else np.ones(2)
+    )
+    found["knee_offset"] = _average_legs(
+        [_drop_sign(found[f"{side}_knee_offset"]) for side in SIDES], standing if one_leg else loads
+    )
+    found["foot_offset"] = found["one_foot_offset" if one_leg else "pelvis_sideways"]
+    for name in ("shoulder_asymmetry", "pelvic_tilt", "foot_offset"):
+        found[name] = _drop_sign(found[name])
+    return [found[name] for name in SOURCES]
 
 
-def _project(vector: Floats, trunk: Floats) -> Floats:
-    """Along the trunk, or straight up where the hips are hidden."""
-    along = np.nansum(vector * trunk, 0) / _nonzero(get_length(trunk)) + 0 * vector[DOWN]
-    return np.asarray(np.where(np.isnan(trunk[DOWN]), -vector[DOWN], along))
+def _drop_sign(estimate: Estimate) -> Estimate:
+    return Estimate(abs(estimate.value), estimate.error)
 
 
-def _measure_sway(signals: Floats, moving: bool) -> float:
-    """The median standard deviation over 1 s windows, a third of a second apart."""
-    if signals.shape[-1] < RATE:
-        return np.nan
-    signals = signals[~np.isnan(signals).all(1)]
-    signals = signals - low_pass(signals, _TREND) if moving else signals
-    variances = sliding_window_view(signals, RATE, -1)[:, :: RATE // 3].var(-1)
-    return float(compute_median(np.sqrt(variances.sum(0)))) if len(signals) else np.nan
+def _average_legs(legs: list[Estimate], weights: Floats) -> Estimate:
+    """A leg that is unseen is left out."""
+    weights = weights * np.isfinite([leg.value for leg in legs])
+    if not weights.any():
+        return Estimate(np.nan, np.nan)
+    return Estimate(*np.average(np.nan_to_num(legs), 0, weights).tolist())

@@ -1,167 +1,139 @@
-"""`postureops.indicators`: from a keypoint table to one row for each recording."""
+"""`postureops.indicators` and `postureops.repetitions`: from keypoints to tables of figures."""
 
 from collections.abc import Mapping
-from functools import cache
-from itertools import compress
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from postureops import progress
-from postureops.errors import InputError
 from postureops.grouping import gather
-from postureops.measures import motion as motions
-from postureops.measures.breathing import Breathing, measure_breathing
-from postureops.measures.kinematics import summarise_motion
-from postureops.measures.measurements import measure
-from postureops.measures.phases import find_phases
-from postureops.measures.profiles import Profile, Profiles
-from postureops.measures.rubric import NEEDS, grade
-from postureops.measures.signals import RATE
-from postureops.skeleton.points import to_points
-from postureops.tables import Floats, Ints, compute_mean, count_restarts, get_numbers
-from postureops.vocabulary import INDICATORS
+from postureops.measures.anatomy import get_pair
+from postureops.measures.kinematics import (
+    REPETITION_COLUMNS,
+    describe_repetitions,
+    summarise_motion,
+)
+from postureops.measures.measurements import SOURCES, measure
+from postureops.measures.profiles import Profiles
+from postureops.measures.reasons import explain_missing
+from postureops.measures.rubric import grade
+from postureops.measures.stance import STANCES, find_stance
+from postureops.measures.steadiness import find_breathing, measure_sway
+from postureops.measures.takes import KEYS, Take, split_takes
+from postureops.tables import Ints
+from postureops.vocabulary import INDICATORS, MEASUREMENT_VERSION
 
-KEYS = ("person", "date", "recording", "track", "exercise")
 _WORDS = ["view", "no_breathing"]
-NEEDS_TIME = "its frames have no times, which the indicators need; give --fps"
+_KEPT = ["group", "simulated"]
 
 
 def indicators(keypoints: pd.DataFrame, profiles: Mapping[str, Any] | None = None) -> pd.DataFrame:
-    """The seven indicators with their measurements, for each person in each recording.
+    """Return the seven indicators with their measurements, for each person in each recording.
 
-    `profiles` changes or adds exercise profiles, as in `{"squat": {"trunk_thigh": 45}}`.
+    `profiles` changes or adds exercise profiles, as in `{"squat": {"trunk_thigh": 100}}`. What
+    could not be measured is NaN, and the column `missing` says why.
     """
     known = Profiles(profiles)
-    takes = measure_takes(keypoints, known, ["group", "simulated"])
+    takes = measure_takes(keypoints, known, _KEPT)
     keys = [key for key in KEYS if key in takes]
     merged = merge_views(takes, [*keys, "still"], known)
     return merged.drop(columns="still").reset_index(drop=True)
 
 
-def measure_takes(keypoints: pd.DataFrame, profiles: Profiles, kept: list[str]) -> pd.DataFrame:
-    """A row for each view of each recording: its keys, the `kept` columns, then its measurements.
+def repetitions(keypoints: pd.DataFrame, profiles: Mapping[str, Any] | None = None) -> pd.DataFrame:
+    """Return a row for each repetition: its times in seconds, and each side's ranges in degrees.
 
-    Stills and clips that have no recording are told apart by `still`.
+    A hold has no rows. A range is NaN where the view does not show that joint well enough.
     """
-    points, time = _read_points(keypoints), _read_time(keypoints)
-    facts = keypoints.filter([*KEYS, *kept]).reset_index(drop=True)
-    loose = np.isnan(time) & (facts["recording"].isna() if "recording" in facts else True)
-    facts["view"] = keypoints["view"].to_numpy() if "view" in keypoints else ""
-    restarts = count_restarts(facts, [*KEYS, "view"], pd.Series(time))
-    facts["still"] = np.where(loose, facts.index, -1 - restarts)
-    keys = [key for key in (*KEYS, "still", "view") if key in facts]
-    codes = facts.groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
-    groups = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum())[:-1]
-    facts, measured = facts.iloc[[rows[0] for rows in groups]].reset_index(drop=True), []
-    for rows, fact in zip(groups, facts.to_dict("records"), strict=True):
-        measured.append(
-            _measure_take(
-                points[rows], time[rows], fact["view"], profiles.get(fact.get("exercise"))
-            )
-        )
-        progress.report("Measuring indicators", len(measured), len(groups))
+    facts, takes = split_takes(keypoints, Profiles(profiles), _KEPT)
+    found = [
+        {"take": number, "view": take.body.view, **row}
+        for number, take in enumerate(takes)
+        for row in describe_repetitions(take.body, take.exercise)
+    ]
+    rows = pd.DataFrame(found, columns=["take", "view", *REPETITION_COLUMNS])
+    keys = facts.drop(columns="still").iloc[rows.pop("take")]
+    return pd.concat([keys.reset_index(drop=True), rows], axis=1)
+
+
+def measure_takes(keypoints: pd.DataFrame, profiles: Profiles, kept: list[str]) -> pd.DataFrame:
+    """Return a row for each take: its keys, the `kept` columns, then its measurements."""
+    facts, takes = split_takes(keypoints, profiles, kept)
+    measured = [_measure_take(take) for take in takes]
     words = pd.DataFrame([{key: row.pop(key) for key in _WORDS} for row in measured])
     numbers = np.array([list(row.values()) for row in measured], float)
     found = pd.DataFrame(numbers, columns=list(measured[0])) if measured else pd.DataFrame()
-    return pd.concat([facts.drop(columns="view"), words, found], axis=1)
+    return pd.concat([facts, words, found], axis=1)
 
 
 def merge_views(takes: pd.DataFrame, keys: list[str], profiles: Profiles) -> pd.DataFrame:
-    """Average each group's measurements by how well each view shows the body, and grade them."""
+    """Average each group's measurements by how well each view shows them, and grade them."""
     if takes.empty:
         return takes.reindex(columns=[*takes.columns, "view", *INDICATORS, "feedback", "missing"])
     split = list(takes.columns).index("view")
     codes = np.asarray(takes.groupby(keys, dropna=False, sort=False).ngroup(), np.intp)
-    firsts = takes.iloc[np.unique(codes, return_index=True)[1], : split + len(_WORDS)].reset_index(
-        drop=True
-    )
+    firsts = takes.iloc[np.unique(codes, return_index=True)[1], : split + len(_WORDS)]
+    firsts = firsts.reset_index(drop=True)
     found = _average_views(takes.iloc[:, split + len(_WORDS) :], codes)
+    exercises = firsts.reindex(columns=["exercise"])["exercise"].astype("str").fillna("").tolist()
+    names, values = found.columns.tolist(), found.to_numpy()
+
     scores, feedback = np.empty((len(found), len(INDICATORS))), np.empty(len(found), object)
-    exercises = firsts["exercise"].tolist() if "exercise" in firsts else [""] * len(firsts)
-    for exercise, rows in gather(map(str, exercises), range(len(firsts))).items():
-        measured = dict(zip(found.columns.tolist(), found.to_numpy()[rows].T, strict=True))
-        scores[rows], feedback[rows] = grade(measured, profiles.get(exercise))
+    for exercise, rows in gather(exercises, range(len(found))).items():
+        grades = grade(dict(zip(names, values[rows].T, strict=True)), exercise, profiles)
+        scores[rows], feedback[rows] = grades.scores, grades.feedback
+    figures = (
+        dict(zip([*INDICATORS, *names], row, strict=True))
+        for row in np.hstack([scores, values]).tolist()
+    )
+    missing = list(
+        map(partial(explain_missing, profiles), figures, exercises, firsts["no_breathing"])
+    )
     views = gather(codes.tolist(), takes["view"].tolist()).values()
     graded = {
         "view": ["+".join(sorted(set(own))) for own in views],
+        "measurement_version": MEASUREMENT_VERSION,
         **dict(zip(INDICATORS, scores.T, strict=True)),
         "feedback": feedback.tolist(),
-        "missing": list(
-            map(
-                _tell_missing,
-                map(tuple, np.isnan(scores).tolist()),
-                firsts["no_breathing"].tolist(),
-            )
-        ),
+        "missing": missing,
     }
-    return pd.concat([firsts.iloc[:, :split], pd.DataFrame(graded), found], axis=1)
+    parts = [firsts.iloc[:, :split], pd.DataFrame(graded), found.drop(columns=list(STANCES))]
+    return pd.concat(parts, axis=1).copy()
 
 
 def _average_views(found: pd.DataFrame, codes: Ints) -> pd.DataFrame:
-    values, takes = found.to_numpy(float), np.arange(len(codes))
-    weights = csr_array((found["body_visibility"].to_numpy() + 1e-6, (codes, takes)))
-    sums = weights @ ~np.isnan(values)
-    return pd.DataFrame(
-        weights @ np.nan_to_num(values) / np.where(sums, sums, np.nan),
-        columns=found.columns,
-        copy=False,
+    """Weigh a measurement by its error where it has one, and else by the body's visibility."""
+    values, names = found.to_numpy(float), found.columns.tolist()
+    weights = np.tile(values[:, [names.index("body_visibility")]] + 1e-6, len(names))
+    for name in SOURCES:
+        value, error = names.index(name), names.index(f"{name}_error")
+        precision = np.where(np.isnan(values[:, value]), 1e-9, 1) / values[:, error] ** 2
+        weights[:, [value, error]] = precision[:, None]
+    weights = np.where(np.isnan(values), 0, weights)
+    groups = csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+    totals = groups @ weights
+    shares = weights / np.where(totals, totals, np.nan)[codes]
+    return pd.DataFrame(groups @ (shares * np.nan_to_num(values)), columns=names)
+
+
+def _measure_take(take: Take) -> dict[str, Any]:
+    body, exercise = take.body, take.exercise
+    breathing = find_breathing(body, exercise)
+    trunk = np.stack(
+        [get_pair(body.observed, part)[exercise.during] for part in ("shoulder", "hip")]
     )
-
-
-@cache
-def _tell_missing(missing: tuple[bool, ...], no_breathing: str) -> str:
-    needs = NEEDS | {"brc": no_breathing}
-    return "; ".join(f"{name} {needs[name]}" for name in compress(INDICATORS, missing))
-
-
-def _read_points(keypoints: pd.DataFrame) -> Floats:
-    if not any(f"{joint}_x" in keypoints for joint in motions.JOINTS):
-        raise InputError("the table has no joint columns, such as left_hip_x and left_hip_y")
-    flat = to_points(keypoints, motions.JOINTS)
-    return np.dstack(
-        [flat, get_numbers(keypoints, [f"{j}_z" for j in motions.JOINTS]) + 0 * flat[..., 0]]
-    )
-
-
-def _read_time(keypoints: pd.DataFrame) -> Floats:
-    time, frame = get_numbers(keypoints, ["time", "frame"]).T
-    if (np.isnan(time) & ~np.isnan(frame)).any():
-        raise InputError(NEEDS_TIME)
-    return np.asarray(time)
-
-
-def _measure_take(points: Floats, time: Floats, view: object, profile: Profile) -> dict[str, Any]:
-    """Stills of one recording count as frames far apart."""
-    time, frames = np.unique(
-        np.where(np.isnan(time), np.arange(len(time)) * 9.0, time), return_index=True
-    )
-    whole = motions.from_points(points[frames], time, view)
-    phases = find_phases(whole, profile.motion)
-    held = whole.during(phases.span)
-    breathing = Breathing(why_not="needs a hold, not repetitions")
-    if not phases.moving:
-        ends = np.stack([held.centre("shoulder"), held.centre("hip")])
-        travel = (
-            np.nansum(compute_mean((ends - compute_mean(ends)[..., None]) ** 2), 1).max() ** 0.5
-        )
-        breathing = measure_breathing(ends[0, motions.DOWN], travel)
-    trunk = np.concatenate([whole.centre(part)[motions.DOWN] for part in ("shoulder", "hip")])
-    visibility = whole.squareness * float(np.isfinite(trunk).mean())
-    found = measure(held, profile.stance == "one_leg", phases.moving) | {
+    return {
+        "view": body.view,
+        "no_breathing": breathing.why_not,
+        **measure(body, exercise, take.profile.stance == "one_leg"),
+        **measure_sway(body, exercise),
         "breathing_rate": breathing.rate,
         "breathing_regularity": breathing.regularity,
-        "entry_seconds": phases.span.start / RATE,
-        "hold_seconds": 0.0 if phases.moving else held.seconds,
-        "exit_seconds": whole.seconds - phases.span.stop / RATE,
-        "repetitions": phases.repetitions,
-        "body_visibility": visibility,
-    }
-    return {
-        "view": whole.view,
-        "no_breathing": breathing.why_not,
-        **found,
-        **summarise_motion(whole),
+        **exercise.measure_seconds(),
+        "repetitions": len(exercise.repetitions),
+        "body_visibility": np.isfinite(trunk).any((2, 3)).sum() / max(2 * trunk.shape[1], 1),
+        **summarise_motion(body, exercise),
+        **find_stance(body, exercise),
     }

@@ -1,87 +1,105 @@
-"""From measurements to the seven indicators, and to one sentence for each weak one."""
+"""From measurements to the seven indicators, with advice where one is clearly at fault."""
 
-import math
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
-from operator import attrgetter
 
 import numpy as np
 
-from postureops.measures.profiles import Profile
-from postureops.tables import Floats
-from postureops.vocabulary import BAND_EDGES
+from postureops.measures.profiles import STANDING, Profile, Profiles
+from postureops.tables import Flags, Floats
+from postureops.vocabulary import BAND_EDGES, INDICATORS
 
-NEEDS = {
-    "sae": "needs a side or 3D view of the trunk",
-    "sgsp": "needs the ears, or both shoulders from the front or back",
-    "cme": "needs the trunk in view for a second",
-    "ppn": "needs both hips from the front or back",
-    "lbjas": "needs a whole leg from the front or back",
-    "ffwd": "needs the hips and ankles from the front or back",
+_CLEARLY = 2.0  # expected errors; nearly nine in ten real errors are smaller
+_ANGLES = {
+    "head_trunk_angle": ("head_trunk", "The head is {} the line of the trunk"),
+    "trunk_thigh_angle": ("trunk_thigh", "The trunk is {} the line of the thighs"),
+    "spine_bend": ("spine_bend", "The upper back is {} the line of the lower"),
 }
 _BEST_AT_ZERO = {
-    "shoulder_asymmetry": (
-        "sgsp",
-        "The shoulders are {:.0f}° out of level with the head; even them out.",
-    ),
+    "shoulder_asymmetry": ("sgsp", "The shoulders are {:.0f}° out of level; even them out."),
     "trunk_sway": ("cme", "The trunk sways by {:.1f}°; hold it steadier."),
-    "pelvis_sway": ("cme", "The pelvis sways by {:.2f} torso lengths; hold it steadier."),
-    "pelvic_tilt": ("ppn", "The pelvis tilts sideways by {:.1f}°; level the hips."),
-    "knee_offset": (
-        "lbjas",
-        "The knees are {:.2f} torso lengths out of line; keep them over the ankles.",
-    ),
-    "foot_offset": ("ffwd", "The pelvis is {:.2f} torso lengths off the feet; centre the weight."),
+    "pelvis_sway": ("cme", "The pelvis sways; hold it steadier."),
+    "pelvic_tilt": ("ppn", "The pelvis tilts sideways by {:.0f}°; level the hips."),
+    "knee_offset": ("lbjas", "The knees are out of line; keep them over the ankles."),
+    "foot_offset": ("ffwd", "The pelvis is off to one side of the feet; centre the weight."),
 }
+_ON_THE_FEET = ("knee_offset", "foot_offset")
 
 
 @dataclass(frozen=True)
 class Fault:
+    """One way to be wrong, with a figure for each of several takes."""
+
     indicator: str
-    sizes: Floats  # in tolerances; NaN where it was not measured
+    sizes: Floats  # in tolerances; NaN where it was not measured, or has no target
+    errors: Floats | float  # in tolerances
     sentence: Callable[[float], str]
     figures: Floats  # what the sentence quotes
 
 
-def list_faults(found: Mapping[str, Floats], profile: Profile) -> Iterator[Fault]:
+@dataclass(frozen=True)
+class Grades:
+    scores: Floats  # (takes, indicators)
+    feedback: list[str]
+
+
+def grade(found: Mapping[str, Floats], exercise: str, profiles: Profiles) -> Grades:
+    """Grade takes of one exercise. Only those that its profile fits get targets and advice."""
+    fits = find_fitting(found, exercise, profiles)
+    faults = list(_list_faults(found, profiles.get(exercise), fits))
+    scores, sentences = [], [list[str]() for _ in fits]
+    for indicator in INDICATORS:
+        own = [fault for fault in faults if fault.indicator == indicator]
+        sizes = np.stack([fault.sizes for fault in own])
+        score = 100 * np.maximum(1 - np.sqrt(np.nansum(sizes**2, 0)), 0)
+        scores.append(np.where(np.isnan(sizes).all(0), np.nan, score))
+        beyond = np.nan_to_num([fault.sizes - _CLEARLY * fault.errors for fault in own])
+        for take in np.flatnonzero(fits & (score < BAND_EDGES[0]) & (beyond > 0).any(0)):
+            worst = own[beyond[:, take].argmax()]
+            sentences[take].append(worst.sentence(worst.figures[take]))
+    return Grades(np.column_stack(scores), [" ".join(own) for own in sentences])
+
+
+def find_fitting(found: Mapping[str, Floats], exercise: str, profiles: Profiles) -> Flags:
+    """Which takes their exercise's profile fits. With no name, only plain standing has one."""
+    if profiles.is_neutral(exercise):
+        return found["stands_still" if exercise else "stands_at_ease"] > 0.5
+    is_moving = found["repetitions"] > 0
+    as_expected = {"auto": is_moving | True, "hold": ~is_moving, "repetitions": is_moving}
+    return as_expected[profiles.get(exercise).motion] & profiles.knows(exercise)
+
+
+def _list_faults(found: Mapping[str, Floats], profile: Profile, fits: Flags) -> Iterator[Fault]:
     limits = profile.tolerances
-    for name, target, words in (
-        ("head_trunk_angle", profile.head_trunk, "The head is {} the line of the trunk"),
-        ("trunk_thigh_angle", profile.trunk_thigh, "The trunk is {} the line of the thighs"),
-        ("spine_bend", profile.spine_bend, "The upper back is {} the line of the lower"),
-    ):
-        sizes = np.abs(found[name] - target) / limits.spine
-        yield Fault("sae", sizes, partial(_tell_angle, words, target), found[name])
-    raised = np.maximum(profile.ear_height - found["ear_height"], 0)
-    words = "The shoulders are raised by {:.2f} torso lengths; let them drop."
-    yield Fault("sgsp", raised / limits.shoulder_elevation, words.format, raised)
+
+    def find_target(name: str) -> Floats:
+        own = getattr(profile, name)
+        if own is None:
+            return np.where(fits & (found["stands_still"] > 0.5), STANDING[name], np.nan)
+        return np.where(fits, own, np.nan)
+
+    for name, (target, words) in _ANGLES.items():
+        sizes = np.abs(found[name] - find_target(target)) / limits.spine
+        sentence = partial(_tell_angle, words, getattr(profile, target) or 0)
+        yield Fault("sae", sizes, found[f"{name}_error"] / limits.spine, sentence, found[name])
+    raised = np.maximum(find_target("ear_height") - found["ear_height"], 0)
+    sizes, errors = np.stack([raised, found["ear_height_error"]]) / limits.shoulder_elevation
+    yield Fault("sgsp", sizes, errors, "The shoulders are raised; let them drop.".format, raised)
     for name, (indicator, words) in _BEST_AT_ZERO.items():
-        yield Fault(indicator, found[name] / getattr(limits, name), words.format, found[name])
+        limit = getattr(limits, name)
+        applies = found["on_feet"] > 0.5 if name in _ON_THE_FEET else True
+        sizes = np.where(applies, found[name] / limit, np.nan)
+        yield Fault(
+            indicator, sizes, found.get(f"{name}_error", 0) / limit, words.format, found[name]
+        )
     rate, regularity = found["breathing_rate"], found["breathing_regularity"]
     slowest, fastest = min(profile.breaths, default=0), max(profile.breaths, default=60)
     off = np.abs(rate - rate.clip(slowest, fastest)) / limits.breathing_rate
     words = f"Breathing is at {{:.0f}} a minute; aim for {slowest:g} to {fastest:g}."
-    yield Fault("brc", off, words.format, rate)
+    yield Fault("brc", off, 0, words.format, rate)
     words = "Breathing is only {:.0%} regular; keep one rhythm."
-    yield Fault("brc", 1 - regularity, words.format, regularity)
-
-
-def grade(found: Mapping[str, Floats], profile: Profile) -> tuple[Floats, list[str]]:
-    """(takes, indicators), and for each take a sentence on the worst fault of each weak one."""
-    scores, sentences = [], defaultdict(list)
-    for _, group in groupby(list_faults(found, profile), attrgetter("indicator")):
-        faults = list(group)
-        sizes = np.stack([fault.sizes for fault in faults])
-        known = np.nan_to_num(sizes)
-        score = 100 * np.maximum(1 - np.array(list(map(math.hypot, *known.tolist()))), 0)
-        scores.append(np.where(np.isnan(sizes).all(0), np.nan, score))
-        weak = np.flatnonzero(score < BAND_EDGES[0])
-        for take, worst in zip(weak.tolist(), known[:, weak].argmax(0).tolist(), strict=True):
-            sentences[take].append(faults[worst].sentence(faults[worst].figures[take]))
-    return np.column_stack(scores), [" ".join(sentences[take]) for take in range(len(scores[0]))]
+    yield Fault("brc", 1 - regularity, 0, words.format, regularity)
 
 
 def _tell_angle(words: str, target: float, angle: float) -> str:

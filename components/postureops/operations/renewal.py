@@ -6,7 +6,7 @@ from typing import Any
 
 from postureops.audit.lineage import recall_plan
 from postureops.vocabulary import KINDS, Kind
-from postureops.workspace.champions import is_paused
+from postureops.workspace.champions import is_outdated, is_paused
 from postureops.workspace.home import Workspace
 from postureops.workspace.retrain_plan import Plan, plan_retrain
 
@@ -30,15 +30,16 @@ def _find_cause(plan: Plan, drift: Mapping[str, Any]) -> str:
     if plan.is_tainted:
         return "its champion learnt from somebody who was erased"
     last = max(models, key=lambda model: model["version"])  # of equals, the first
+    if plan.is_outdated and is_outdated(last):
+        return "its champion learnt from an earlier release's measurements"
     new = plan.labels - recall_plan(space, last).labels
-    if plan.champion and datetime.now(UTC) - datetime.fromisoformat(last.at) < timedelta(
+    is_serving = plan.champion and not plan.is_outdated
+    if is_serving and datetime.now(UTC) - datetime.fromisoformat(last.at) < timedelta(
         policy.retrain_gap_days
     ):
         return ""
     if drift.get("drifted"):
         return "it has drifted"
     return (
-        f"it has {new:,} new labels"
-        if new >= (policy.retrain_labels if plan.champion else 1)
-        else ""
+        f"it has {new:,} new labels" if new >= (policy.retrain_labels if is_serving else 1) else ""
     )

@@ -9,6 +9,7 @@ from postureops.workspace.champions import list_models
 from postureops.workspace.home import Workspace
 from postureops.workspace.inbox import list_refusals
 from postureops.workspace.runs import list_runs
+from postureops.workspace.uses import MEASURED
 
 
 def get_status(space: Workspace) -> dict[str, Any]:
@@ -26,6 +27,7 @@ def get_status(space: Workspace) -> dict[str, Any]:
         ),
         "quarantined": sum(len(entry["rows"]) for entry in ledger.latest("quarantine", "held")),
         "champions": champions,
+        "filmed": MEASURED in space.settings.indicators,
         "queue": dict(Counter(item["model"] for item in items)),
         "queue_days": opened and max((space.now.date() - date.fromisoformat(opened)).days, 0),
         "drift": {

@@ -17,6 +17,7 @@ from postureops.quality.cell import LiquidCell
 from postureops.quality.scaler import Scaler
 from postureops.quality.sequences import Window
 from postureops.quality.settings import QualitySettings
+from postureops.quality.similarity import Similarity
 
 _HALF_LIVES = (3.0, 12.0, 48.0)  # in assessments
 _MIN_NOISE = 0.02
@@ -68,6 +69,7 @@ class BaseNetwork(nn.Module):
         self.inputs += self.summarised * len(_HALF_LIVES) * (2 * indicators + 4)
         self.register_buffer("relevance", torch.ones(settings.members, 1, self.inputs, 1))
         self.input_noise = 0.0
+        self.similarity: Similarity | None = None
 
     def encode(self, window: Window) -> tuple[tuple[Tensor, ...], Tensor, Tensor]:
         """The earlier days' inputs, today's with its context, and the gap before each day.

@@ -10,6 +10,7 @@ from postureops.tables import Floats
 
 _SOFT_LIMIT = 3.0
 _PRIOR_ROWS = 3
+_RARE = 0.15
 _SHARED, _SLACK = 8, 0.04
 
 
@@ -29,7 +30,11 @@ class Scaler(nn.Module):
         self.register_buffer("score", torch.ones(2))
 
     def fit(self, values: Floats, exercise: Floats, scores: Floats, robust: bool) -> None:
-        """Each exercise has its own scale, as far as its rows show it."""
+        """Each exercise has its own scale, as far as its rows show it.
+
+        An indicator that its rows hardly ever had counts as missing for that exercise from then on,
+        since the model cannot have learnt what it means there.
+        """
         overall = _find_scale(values, robust)
         overall[1] = np.where(overall[1] > 0, overall[1], 1)
         scales = [overall]
@@ -37,7 +42,9 @@ class Scaler(nn.Module):
             known = np.isfinite(values[rows]).sum(0)
             trust = robust * known / (known + _PRIOR_ROWS)
             found = _find_scale(np.where(known > 0, values[rows], 0), robust)
-            scales.append(overall + trust * (found - overall))
+            scale = overall + trust * (found - overall)
+            scale[0, (known < _RARE * rows.sum()) & (rows.sum() >= _PRIOR_ROWS)] = np.nan
+            scales.append(scale)
         self.indicators = torch.tensor(np.stack(scales, 1))
         self.score = torch.tensor([scores.mean(), max(scores.std(), 1.0)], dtype=torch.float32)
 

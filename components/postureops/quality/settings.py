@@ -28,6 +28,7 @@ class QualitySettings:
     noise: Literal["per_row", "constant"] = "per_row"
     input_dropout: Share = 0.2
     input_noise: Amount = 0.8
+    similarity: bool = True  # whether a small, wide table may get a second opinion
     crowded_rate: Share = 0.35  # of the rate, with under ten rows for each indicator
     members: Size = 5
     small_table: Annotated[int, Between(0)] = 2000  # under this many labels, twice the members
@@ -55,6 +56,7 @@ PRESETS = {
         noise="constant",
         input_dropout=0.0,
         input_noise=0.0,
+        similarity=False,
         crowded_rate=1.0,
         members=1,
         small_table=0,

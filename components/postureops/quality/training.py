@@ -14,7 +14,7 @@ from postureops.bayes.loop import CURVE_SAMPLE, average_rows, seeded, train
 from postureops.bayes.model import Training, check_enough, find_calibrating, find_labelled
 from postureops.errors import InputError
 from postureops.evaluation.abstention import HeldOut, fit_threshold
-from postureops.evaluation.calibration import fit_sigma_factor
+from postureops.evaluation.calibration import fit_shared_error, fit_sigma_factor
 from postureops.evaluation.splits import find_units, hold_out
 from postureops.quality.model import Builder, QualityFit, QualityModel, read_scores
 from postureops.quality.network import BaseNetwork, QualityNetwork
@@ -22,10 +22,13 @@ from postureops.quality.scaler import find_floors
 from postureops.quality.sequences import Sequences, Window, thin_history
 from postureops.quality.settings import QualitySettings
 from postureops.tables import (
+    SHARED_LABEL,
+    Floats,
     drop_giveaways,
     find_indicators,
     get_codes,
     get_days,
+    get_measurement_versions,
     get_numbers,
     is_simulated,
 )
@@ -35,6 +38,7 @@ MAX_INDICATORS = 1000
 _SAMPLE = 4096  # rows enough to choose by
 _NOTICEABLE = 0.02
 _WIDE, _FEW_ROWS = 0.1, 1000  # on narrower or longer tables, input noise is not worth its time
+_SIMILARITY_SHARES = (0.0, 0.25, 0.5, 0.75)
 _BEND = 0.4  # in noises; the loss is absolute error beyond it
 
 
@@ -125,6 +129,8 @@ class QualityTraining(Training):
             ceilings={name: -end for name, end in find_floors(-values[usable], indicators).items()},
             split=self.units.level,
             simulated=is_simulated(table),
+            unit="recording" if SHARED_LABEL in table else "assessment",
+            measurement_version=int(get_measurement_versions(rows).max()),
         )
         with seeded(self.seed):
             self.model = QualityModel(settings, fitted, self.build_network)
@@ -139,6 +145,8 @@ class QualityTraining(Training):
         self.training = self._spread(~self.held_out)
         # 1 where there are under ten rows for each indicator, which is when regularising pays.
         self.crowding = min(1, 10 * len(indicators) / len(self.rows))
+        self.width = min(1, len(indicators) / len(self.rows))
+        self.is_small_and_wide = self.width > _WIDE and len(self.rows) < _FEW_ROWS
 
     def train(self) -> None:
         network, device = self.model.network, self.device
@@ -156,20 +164,35 @@ class QualityTraining(Training):
         model, sequences, chosen = self.model, self.sequences, self.calibrating
         shares = self._spread(self.held_out / np.maximum(self.held_out.sum(0), 1))
         labelled = torch.from_numpy(self.rows)
+        weights = self.units.compute_weights(chosen)[chosen]
+        is_ours = isinstance(model.network, QualityNetwork)  # a study's baselines stay plain
+        if is_ours and self.settings.similarity and self.is_small_and_wide:
+            self._try_similarity(shares, weights)
         with seeded(self.seed):
             score, sigma = model.estimate(
                 sequences, labelled[torch.from_numpy(chosen)], shares, thin_history
             )
-            _, on_labelled = model.estimate(sequences, labelled, prepare=thin_history)
-        weights = self.units.compute_weights(chosen)[chosen]
-        errors = np.abs(score - self.scores[self.rows[chosen]])
+            # Members are surer of the rows of a wide table that they learnt than of new ones.
+            judges = shares if self.is_small_and_wide and self.held_out.any(0).all() else None
+            _, on_labelled = model.estimate(sequences, labelled, judges, thin_history)
+        misses = score - self.scores[self.rows[chosen]]
+        errors = np.abs(misses)
         factor = fit_sigma_factor(errors, sigma, weights)
         held_out = HeldOut(factor * sigma, errors, self.units.codes[chosen])
         _, on_unlabelled = model.estimate(sequences, torch.from_numpy(self.unlabelled))
         threshold = fit_threshold(
             factor * np.append(on_labelled, on_unlabelled), held_out, self.settings.abstention
         )
-        model.fitted = replace(model.fitted, sigma_factor=factor, threshold=threshold)
+        visits = self.table.iloc[self.rows[chosen]].reindex(columns=["person", "date"])
+        codes = (
+            visits.groupby(["person", "date"], dropna=False)
+            .ngroup()
+            .where(visits["person"].notna())
+        )
+        shared = fit_shared_error(misses / sigma, codes)
+        model.fitted = replace(
+            model.fitted, sigma_factor=factor, threshold=threshold, shared_error=shared
+        )
         model.network.familiarity.fit(
             sequences.now[labelled].nan_to_num(), torch.from_numpy(self.held_out)
         )
@@ -198,9 +221,29 @@ class QualityTraining(Training):
         window = thin_history(self.sequences.cut(sample, self.model.fitted.history))
         power = self.settings.relevance * self.crowding
         self.model.network.weigh_inputs(window, self.truth[sample], self.training[:, sample], power)
-        width = min(1, len(self.model.fitted.indicators) / len(self.rows))
-        if width > _WIDE and len(self.rows) < _FEW_ROWS:
-            self.model.network.input_noise = self.settings.input_noise * width
+        if self.is_small_and_wide:
+            self.model.network.input_noise = self.settings.input_noise * self.width
+
+    def _try_similarity(self, shares: Tensor, weights: Floats) -> None:
+        """Mix in the second opinion, as far as that lowers the error on held-out people."""
+        model, sequences = self.model, self.sequences
+        rows, judged = torch.from_numpy(self.rows), torch.from_numpy(self.rows[self.calibrating])
+        with seeded(self.seed):
+            similarity = model.add_similarity()
+        similarity.fit(
+            sequences.now[rows], sequences.exercise[rows], self.truth[rows], self.training[:, rows]
+        )
+
+        def measure_error(share: float) -> float:
+            model.fitted = replace(model.fitted, similarity_share=share)
+            with seeded(self.seed):
+                score = model.estimate(sequences, judged, shares, thin_history)[0]
+            return float(weights @ np.abs(score - self.scores[judged.numpy()]))
+
+        best = min(_SIMILARITY_SHARES, key=measure_error)
+        model.fitted = replace(model.fitted, similarity_share=best)
+        if not best:
+            model.network.similarity = None
 
     def _build_objective(self, device: torch.device) -> QualityObjective:
         watched = torch.from_numpy(self.rows[self.calibrating])

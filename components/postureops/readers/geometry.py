@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from postureops.errors import InputError
+from postureops.readers import picture
 from postureops.readers.options import ReadOptions
 from postureops.readers.reading import Reading
 from postureops.skeleton.joints import find_joints, get_opposite
@@ -36,13 +37,11 @@ def straighten(reading: Reading, options: ReadOptions) -> None:
     if size and len(size) != 2:
         raise InputError(f"the image size is a width and a height, not {size}")
     if normalised and size:
-        names = rows.filter(regex="_[xyz]$").columns
-        rows[names] *= np.array([size[name.endswith("y")] for name in names])
+        rows = picture.to_pixels(reading, rows, size, options.padded)
     elif normalised:
-        reading.doubts.append(
-            "its coordinates run from 0 to 1, so angles depend on the picture's shape; "
-            "give --image-size WIDTHxHEIGHT (1x1 if both axes share a unit)"
-        )
+        reading.doubts.append(picture.NEEDS_SIZE)
+    if size:
+        rows = picture.doubt_edges(rows, size)
     in_pixels = (
         options.mirror and np.nanmax(rows.filter(regex="_x$").to_numpy(), initial=0) > _METRES
     )

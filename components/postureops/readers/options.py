@@ -16,6 +16,7 @@ FACTS = ("person", "date", "exercise", "view", "group", "label")
 class ReadOptions:
     fps: Annotated[float, Between(0.001, 10_000)] | None = None
     image_size: tuple[Annotated[float, Between(0.001, 100_000)], ...] | None = None
+    padded: Literal["yes", "no"] | None = None  # whether 0 to 1 spans the picture made square
     time_unit: Literal["s", "ms"] | None = None
     layout: str | None = None
     axes: str | None = None

@@ -28,6 +28,8 @@ class Reading:
     visibilities: bool = False  # whether its confidences are MediaPipe's
     image_size: tuple[float, ...] | None = None
     recorded: str | None = None  # the moment in a video's or photo's metadata
+    captured_fps: float | None = None  # likewise
+    slowdown: float = 1.0  # how many times slower than life a video plays
 
 
 def to_array(values: Any, width: int = 0) -> Floats:

@@ -17,6 +17,8 @@ from postureops.vocabulary import to_plain
 _CLIP = ["person", "date", "recording", "exercise", "view", "rater"]
 _MAX_SECONDS_A_FRAME = 3
 _GLIMPSE_SECONDS = 0.5
+_LEAST_SLOWDOWN = 1.5
+_SLOW_MOTION_FPS = 100  # a phone that notes a lower rate may only have dropped frames in dim light
 
 
 def set_time(reading: Reading, options: ReadOptions) -> None:
@@ -26,6 +28,9 @@ def set_time(reading: Reading, options: ReadOptions) -> None:
         if "recording" not in rows and "frame" in rows:
             rows = rows.assign(recording=rows["frame"].map("frame {:g}".format).astype("str"))
         rows = rows.drop(columns=["frame", "time"], errors="ignore")
+    elif reading.format == "video":
+        reading.slowdown = _find_slowdown(reading, options.fps)
+        rows = rows.assign(time=rows["time"] / reading.slowdown)
     elif "time" in rows:
         step = rows["time"].diff().where(lambda steps: steps > 0).median()
         fits_rate = options.fps and 500 < step * options.fps < 2000
@@ -44,6 +49,15 @@ def set_time(reading: Reading, options: ReadOptions) -> None:
         clock = pd.DataFrame({"frame": frames, "time": frames / options.fps})
         rows = pd.concat([clock, rows.drop(columns="frame", errors="ignore")], axis=1)
     reading.rows = rows
+
+
+def _find_slowdown(reading: Reading, fps: float | None) -> float:
+    """A video that was captured at a much higher rate than it plays at is in slow motion."""
+    frames, seconds = np.ptp(reading.rows[["frame", "time"]].to_numpy(), axis=0)
+    noted = reading.captured_fps or 0
+    captured = fps or (noted if noted >= _SLOW_MOTION_FPS else 0)
+    slowdown = captured * seconds / max(frames, 1)
+    return float(slowdown) if slowdown > _LEAST_SLOWDOWN else 1.0
 
 
 def name_tracker_column(sheet: Sheet) -> None:

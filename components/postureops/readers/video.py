@@ -59,4 +59,5 @@ def read_pictures(path: Path, options: ReadOptions) -> Reading:
     reading.rows = pd.concat([reading.rows, metres.rows], axis=1)
     reading.axes, reading.normalised = "xyz", False
     reading.image_size, reading.recorded = picture.image.size, footage.recorded
+    reading.captured_fps = footage.captured_fps
     return reading

@@ -77,7 +77,7 @@ def _list_sections(model: Mapping[str, Any], history: Sequence[str]) -> Iterator
     yield Section("Standing", (" ".join([verdict, *model["reasons"]]), *history))
     yield Section("Data and its gaps", tuple(_tell_data(model)))
     yield Section(
-        "Results on the sealed rows",
+        "Results on the rows that the gate judged",
         table=pd.DataFrame(metrics.items(), columns=["metric", "value"]),
     )
     groups = pd.DataFrame(model.get("groups", ()))
@@ -88,11 +88,11 @@ def _list_sections(model: Mapping[str, Any], history: Sequence[str]) -> Iterator
     if kind == "quality":
         fit = (
             f"Sigma is scaled by {model['sigma_factor']:.2f}. Its 90% intervals "
-            f"covered {metrics['coverage']:.0%} of the sealed rows."
+            f"covered {metrics['coverage']:.0%} of the judged rows."
         )
     else:
         fit = (
-            f"Its temperature is {model['temperature']:.2f}. On the sealed rows, confidence "
+            f"Its temperature is {model['temperature']:.2f}. On the judged rows, confidence "
             f"and accuracy differed by {metrics['ece']:.1%} (ECE)."
         )
     share = f"It abstained on {metrics['abstained']:.0%} of them."

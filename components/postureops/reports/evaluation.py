@@ -36,10 +36,10 @@ def list_sections(evidence: Evidence) -> Iterator[Section]:
     yield Section(
         f"The gate {'passed' if verdict.passed else 'refused'} it", tuple(verdict.reasons)
     )
-    notes = ["Here each row counts the same; in the gate, each sealed unit does."]
+    notes = ["Here each row counts the same; in the gate, each person does."]
     if len(evidence.metrics) > 1:
         notes.append(
-            "On sealed people it knew all their earlier scores. On known people's latest days "
+            "On new people it knew all their earlier scores. On known people's latest days "
             "it knew one in five, as in daily use."
         )
     yield Section(

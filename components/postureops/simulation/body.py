@@ -56,13 +56,16 @@ def place_joints(pose: Pose, rows: int) -> Joints:
         elbow = shoulder + 0.58 * hang(pose.arms[index]) + 0.05 * sign * across
         hip = 0.2 * sign * turn_sideways(pose.pelvic_tilt)
         thigh, shin = 0.85 * hang(pose.hips[index]), 0.82 * hang(pose.shins[index])
+        planted = hip * [1, 0, 1]  # a tilt of the pelvis does not lift a foot off the floor
         parts = {
             "shoulder": shoulder,
             "elbow": elbow,
             "wrist": elbow + 0.52 * hang(pose.forearms[index]),
             "hip": hip,
-            "knee": hip + thigh + vector(pose.feet_aside / 2 - sign * pose.knees_in, 0, 0),
-            "ankle": hip + thigh + shin + vector(pose.feet_aside, 0, 0),
+            "knee": (hip + planted) / 2
+            + thigh
+            + vector(pose.feet_aside / 2 - sign * pose.knees_in, 0, 0),
+            "ankle": planted + thigh + shin + vector(pose.feet_aside, 0, 0),
             "eye": skull + 0.16 * ahead + 0.04 * up + 0.06 * sign * across,
             "ear": skull + 0.14 * sign * across,
         }

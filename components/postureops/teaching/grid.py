@@ -23,6 +23,7 @@ DETAILS: dict[str, tuple[str, str | dict[str, str]]] = {
     "sheet": ("Sheet", "Sheet1"),
     "fps": ("Frames a second", "30"),
     "image_size": ("Picture size", "1920x1080"),
+    "padded": ("Padded to a square", {"yes": "Yes", "no": "No"}),
     "time_unit": ("Time unit", {"s": "Seconds", "ms": "Milliseconds"}),
     "layout": ("Joint order", "coco17"),
     "axes": ("Axes", "x-y"),

@@ -24,6 +24,7 @@ from postureops.workspace.sources import (
     list_quarantine,
     list_unread,
     tell_moves,
+    tell_unknown_exercises,
     to_stored_path,
 )
 from postureops.workspace.uses import MEASURED
@@ -86,6 +87,7 @@ class Processing:
             elif source:
                 doubts = list(self._list_doubts(source, bad))
                 well, words = not doubts, " ".join(["Stored.", *doubts])
+                words = " ".join([words, *tell_unknown_exercises([source.payload])])
             elif offer and (twin := stored.get(offer.sha256)):
                 well, words = _is_read_alike(twin, offer), "It was uploaded before"
                 words = (

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from postureops.evaluation.splits import SEAL_ONE_IN
 from postureops.vocabulary import ANSWER, KINDS, Kind
 from postureops.workspace import uses
 from postureops.workspace.champions import get_champion
@@ -21,7 +20,7 @@ class Readiness:
 
 
 def list_untrained(space: Workspace, kinds: Iterable[Kind] = KINDS) -> list[Readiness]:
-    """For each model that has data and no champion. A fifth of new labels are sealed people's."""
+    """For each model that has data and no champion."""
     ledger, gate, profiles = space.ledger, space.settings.gate, space.settings.build_profiles()
     found = []
     for kind in (kind for kind in kinds if not get_champion(space, kind)):
@@ -42,16 +41,12 @@ def list_untrained(space: Workspace, kinds: Iterable[Kind] = KINDS) -> list[Read
         people, refusers = ledger.latest("person"), list_refusers(space)
         held = {person.key for person in people if person.payload.get("held")}
         present = {file.person for file in files} - refusers - held
-        sealed = {person.key for person in people if person.payload.get("sealed")} & present
-        total, judged, refused = (
+        total, refused = (
             sum(count for person, count in labels if person in who)
-            for who in (present, sealed, refusers - held)
-        )
-        for_gate = SEAL_ONE_IN * (
-            gate.min_sealed_labels - (judged if sealed else total // SEAL_ONE_IN)
+            for who in (present, refusers - held)
         )
         tried = [model for model in ledger.latest("model") if model["model"] == kind]
         has_failed = bool(tried) and not tried[-1]["passed"]
-        needed = max(gate.min_labels - total, for_gate, 0)
+        needed = max(gate.min_labels - total, 0)
         found.append(Readiness(kind, total, needed, refused, has_failed))
     return found

@@ -97,6 +97,7 @@ def _describe_take(space: Workspace, actor: Actor, take: pd.DataFrame) -> dict[s
         "source": int(first["source"]),
         "clip": clip,
         "mirrored": bool(source["options"].get("mirror")),
+        "slowdown": source.payload.get("slowdown", 1),
         "size": size.tolist(),
         "times": times.round(3).tolist(),
         "frames": np.nan_to_num(1000 * shares, nan=-9999)

@@ -38,13 +38,32 @@ class Region:
         return Region(self.centre * factor, self.side * factor)
 
     def crop(self, picture: Image.Image, pixels: int) -> np.ndarray:
-        """(1, pixels, pixels, 3), from 0 to 1."""
+        """(1, pixels, pixels, 3), from 0 to 1, and black beyond the picture."""
         step, corner = self.side / pixels, self.to_picture(np.zeros(2))
         matrix = (step.real, -step.imag, corner.real, step.imag, step.real, corner.imag)
         square = picture.transform(
             (pixels, pixels), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR
         )
         return np.asarray(square, np.float32)[None] * np.float32(1 / 255)
+
+    def crop_repeating_edge(self, picture: Image.Image, pixels: int) -> np.ndarray:
+        """Like `crop`, but beyond the picture its edge goes on, as the landmark network expects."""
+        square, (width, height) = self.crop(picture, pixels), picture.size
+        shares = ((np.arange(pixels) + 0.5) / pixels - 0.5).astype(np.float32)
+        places = np.complex64(self.centre) + (shares + 1j * shares[:, None]) * np.complex64(
+            self.side
+        )
+        x, y = places.real, places.imag
+        for is_beyond, along, box in (
+            (x < 0, y, (0, 0, 1, height)),
+            (x >= width, y, (width - 1, 0, width, height)),
+            (y < 0, x, (0, 0, width, 1)),
+            (y >= height, x, (0, height - 1, width, height)),
+        ):
+            if is_beyond.any():
+                edge = np.asarray(picture.crop(box), np.float32).reshape(-1, 3) / 255
+                square[0, is_beyond] = edge.take(along[is_beyond].astype(int), 0, mode="clip")
+        return square
 
     def to_picture(self, points: np.ndarray) -> Any:
         """From (..., 2) in shares of the square to points in the picture."""
@@ -99,8 +118,12 @@ class BlazePose:
             )
             scores, found = scores[~same], found[~same]
 
+    def measure_presence(self, picture: Image.Image, region: Region) -> float:
+        """How sure it is of a body without the repeated edge, whose streaks can look like one."""
+        return float(self.landmarks(region.crop(picture, _LANDMARK_SIDE))[1].item())
+
     def find_body(self, picture: Image.Image, region: Region) -> Body | None:
-        outputs = self.landmarks(region.crop(picture, _LANDMARK_SIDE))
+        outputs = self.landmarks(region.crop_repeating_edge(picture, _LANDMARK_SIDE))
         if (presence := outputs[1].item()) < _MIN_SCORE:
             return None
         raw = outputs[39 * 5].reshape(39, 5).astype(float)

@@ -15,6 +15,7 @@ _FACE, _TRUNK = slice(0, 11), [0, 11, 12]
 _TILE_PIXELS = 448
 _FACE_SCORES = 0.5, 0.66  # in the whole picture, and in a tile, where more things look like faces
 _SURE = 0.85  # the presence that a newcomer needs
+_PRESENT = 0.1  # and that anybody needs to stay
 _MEMORY = 64  # pictures
 
 
@@ -37,6 +38,7 @@ class Crowd:
         self.lost |= len(self.bodies) < max(len(before), 1)
         if time - self.searched >= (_RETRY_SECONDS if self.lost else _SEARCH_SECONDS):
             self.searched, self.lost = time, False
+            self.bodies = [body for body in self.bodies if self._is_real(picture, body, _PRESENT)]
             self._search(picture)
         self.recent.append((picture, self.bodies))
         return self.bodies
@@ -63,8 +65,13 @@ class Crowd:
         for region in (face.body, upright):
             rough = self.pose.find_body(picture, region)
             body = rough and self.pose.find_body(picture, rough.next_region)
-            if body and body.presence >= _SURE and _owns(body, face):
+            if body and _owns(body, face) and self._is_real(picture, body, _SURE):
                 yield body
+
+    def _is_real(self, picture: Image.Image, body: Body, presence: float) -> bool:
+        return body.presence >= presence and (
+            self.pose.measure_presence(picture, body.next_region) >= presence
+        )
 
     def _is_claimed(self, face: Face) -> bool:
         return any(_owns(body, face) for body in self.bodies)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from postureops.errors import InputError
-from postureops.measures.recordings import NEEDS_TIME
+from postureops.measures.takes import NEEDS_TIME
 from postureops.readers.reading import Reading
 from postureops.tables import is_simulated
 from postureops.vocabulary import INDICATORS

@@ -21,6 +21,12 @@ from postureops.workspace.rows import (
 _PART = ["recording", "exercise", "view"]
 
 
+def complete_typed(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return stored quality rows with every column that the functions here read."""
+    names = rows.columns.union(["score", *PROVENANCE], sort=False)
+    return with_text_columns(rows.reindex(columns=names))
+
+
 def build_quality(
     rows: pd.DataFrame, decisions: pd.DataFrame, postures: pd.DataFrame, measurements: Sequence[str]
 ) -> pd.DataFrame:
@@ -29,9 +35,6 @@ def build_quality(
     `postures` were measured from recordings. Where there are any, their `measurements` count, and
     typed values of the same names are instructors' marks.
     """
-    rows = with_text_columns(
-        rows.reindex(columns=rows.columns.union(["score", *PROVENANCE], sort=False))
-    )
     table = _describe(
         pd.concat([rows, postures.filter(regex="^(?!view)")]).sort_values(PROVENANCE, kind="stable")
     )
@@ -62,12 +65,15 @@ def _describe(parts: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def list_typed_parts(rows: pd.DataFrame) -> pd.DataFrame:
+    """The latest indicators that were typed, by id, recording, exercise and view."""
+    by_file = rows.groupby(["id", *_PART, "source"], dropna=False, sort=False)
+    return by_file[get_measured(rows)].mean().groupby(["id", *_PART], dropna=False).last()
+
+
 def merge_typed(rows: pd.DataFrame) -> pd.DataFrame:
     """Indicators by id: the whole assessment's where they are given, else the mean of its parts."""
-    by_file = rows.groupby(["id", *_PART, "source"], dropna=False, sort=False)[
-        get_measured(rows)
-    ].mean()
-    parts = by_file.groupby(["id", *_PART], dropna=False).last()
+    parts = list_typed_parts(rows)
     whole = parts.index.to_frame()[_PART].isna().all(axis=1)
     return (
         parts[whole]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from postureops.errors import IntegrityError, UnknownError
-from postureops.vocabulary import Kind
+from postureops.vocabulary import MEASUREMENT_VERSION, Kind
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 
@@ -54,6 +54,12 @@ def find_model(space: Workspace, name: str) -> Entry:
 def list_tainted(space: Workspace) -> set[str]:
     """The models that learnt from somebody who has been erased since."""
     return {key for erasure in space.ledger.latest("erasure") for key in erasure["learnt"]}
+
+
+def is_outdated(model: Entry) -> bool:
+    """Whether a model learnt from another release's measurements, and cannot read ours."""
+    learnt = model.payload.get("measurement_version", 1)
+    return model["model"] == "quality" and learnt not in (0, MEASUREMENT_VERSION)
 
 
 def get_folder(space: Workspace, sha256: str) -> Path:
@@ -104,6 +110,7 @@ def list_models(space: Workspace, at: str | None = None) -> list[dict[str, Any]]
             "champion": (is_champion := champions.get(entry["model"]) == entry["version"]),
             "paused": is_champion and paused.get(entry["model"], False),
             "learnt_from_erased": entry.key in tainted,
+            "reads_old_measurements": is_outdated(entry),
             "folder": str(get_folder(space, entry["sha256"])),
             "at": entry.at,
         }

@@ -31,8 +31,10 @@ _NOTHING = pa.table({"cluster": pa.array([], pa.large_string())})
 Clusters = dict[str, list[Entry]]  # by a hash of their content
 
 
-def measure_postures(space: Workspace, files: list[Entry], profiles: Profiles) -> pd.DataFrame:
-    """A row for each exercise of each assessment, with its views merged."""
+def measure_postures(
+    space: Workspace, files: list[Entry], profiles: Profiles, each_recording: bool = False
+) -> pd.DataFrame:
+    """A row for each exercise of each assessment with its views merged, or for each recording."""
     clusters = {
         compute_id(*sorted(file["sha256"] for file in cluster)): cluster
         for cluster in uses.cluster(uses.select(files, "keypoints"))
@@ -43,17 +45,18 @@ def measure_postures(space: Workspace, files: list[Entry], profiles: Profiles) -
     takes.insert(0, "id", name_assessments(takes, space.settings.data.by_recording))
     takes["part"] += _PART_OFFSET
     takes["source"] = takes.groupby("id")["source"].transform("max")
-    takes["recording"] = takes["recording"].where(
-        takes.groupby("id")["recording"].transform("nunique") == 1
-    )
-    return merge_views(
-        takes.drop(columns=["cluster", "still", "track"]), ["id", "exercise"], profiles
-    )
+    if not each_recording:
+        is_alone = takes.groupby("id")["recording"].transform("nunique") == 1
+        takes["recording"] = takes["recording"].where(is_alone)
+    keys = ["id", "exercise", "recording"]
+    return merge_views(takes.drop(columns=["cluster", "still", "track"]), keys, profiles)
 
 
 def list_measurements(postures: pd.DataFrame) -> list[str]:
     names = list(postures.columns)
-    return [*INDICATORS, *names[names.index("missing") + 1 :]] if len(postures) else []
+    if postures.empty:
+        return []
+    return ["measurement_version", *INDICATORS, *names[names.index("missing") + 1 :]]
 
 
 def _measure_cached(space: Workspace, clusters: Clusters, profiles: Profiles) -> pa.Table:

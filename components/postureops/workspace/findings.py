@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from postureops.bayes.model import Model
-from postureops.evaluation.policy import TOO_LITTLE, UNFAMILIAR, UNSURE
+from postureops.evaluation.policy import OUTDATED, TOO_LITTLE, UNFAMILIAR, UNSURE
+from postureops.grouping import gather
 from postureops.posture import episodes
+from postureops.quality.days import score_assessments
 from postureops.quality.model import QualityModel
 from postureops.skeleton.joints import JOINTS
 from postureops.skeleton.points import to_points
@@ -24,9 +26,16 @@ _SPAN = dict.fromkeys(("start", "end", "start_step", "end_step", "seconds"))
 
 
 def find_scores(
-    table: pd.DataFrame, due: pd.Series, model: Model | None, indicators: list[str]
+    table: pd.DataFrame,
+    due: pd.Series,
+    model: Model | None,
+    indicators: list[str],
+    recordings: pd.DataFrame | None,
 ) -> list[Finding]:
-    """Score the `due` assessments. The others serve only as their people's history."""
+    """Score the `due` assessments. The others serve only as their people's history.
+
+    `recordings` is the same table with a row for each recording, if the model scores those.
+    """
     names, history = (
         (list(model.fitted.indicators), model.fitted.history) if model else (indicators, 0)
     )
@@ -36,11 +45,14 @@ def find_scores(
     table = table[table["due"] | (day >= first_due - history)]
     table = table.reindex(columns=table.columns.union(names, sort=False))
     inputs = _hash_histories(table, names, history)
-    out = (
-        to_records(pd.DataFrame(model.compute_columns(table, table["due"].to_numpy())).round(4))
-        if isinstance(model, QualityModel)
-        else [{} for _ in range(table["due"].sum())]
-    )
+    out: list[dict[str, Any]] = [{} for _ in inputs]
+    if isinstance(model, QualityModel):
+        days = table.set_index("id")
+        parts = days if recordings is None else recordings[recordings.index.isin(days.index)]
+        parts = parts.reindex(columns=parts.columns.union(names, sort=False))
+        out = _estimate(model, parts, days.index[days["due"]])
+        if recordings is not None:
+            inputs = _hash_recordings(parts, names, days.index[days["due"]], inputs)
     shown = [*_CONTEXT, "inputs", "score", "lacking", "feedback", *INDICATORS, *SHEET_SCORES]
     rows = to_records(table[table["due"]].assign(inputs=inputs).reindex(columns=shown))
     for row, estimate in zip(rows, out, strict=True):
@@ -48,11 +60,41 @@ def find_scores(
             name: round(row[name], 1) for name in INDICATORS if row[name] is not None
         }
         estimate["feedback"] = row["feedback"] or ""
-        if row["lacking"] and model:
+        if row["lacking"] and model and estimate["cause"] != OUTDATED:
             estimate["cause"] = f"{TOO_LITTLE} The day lacks {row['lacking']}."
     return [
         _to_finding(row, row["inputs"], row["score"], estimate, model)
         for row, estimate in zip(rows, out, strict=True)
+    ]
+
+
+def _estimate(model: QualityModel, parts: pd.DataFrame, due: pd.Index) -> list[dict[str, Any]]:
+    """The estimate of each `due` assessment. One of several recordings lists each one's score."""
+    is_due = parts.index.isin(due)
+    days, each = score_assessments(model, parts, is_due)
+    estimates = to_records(days.loc[due].round(4))
+    each = (
+        each[["score", "low", "high"]]
+        .round(1)
+        .assign(**{name: parts[name][is_due].to_numpy() for name in ("recording", "exercise")})
+    )
+    each = each[each.index.duplicated(keep=False)]
+    listed = gather(each.index, to_records(each))
+    for key, estimate in zip(due, estimates, strict=True):
+        if key in listed:
+            estimate["recordings"] = listed[key]
+    return estimates
+
+
+def _hash_recordings(
+    parts: pd.DataFrame, names: list[str], due: pd.Index, days: list[str]
+) -> list[str]:
+    """Add to each day's hash the values of its recordings, of which the day has only the mean."""
+    values = np.nan_to_num(get_numbers(parts, names), nan=-1e300)
+    rows = gather(parts.index, (row.tobytes() for row in values))
+    return [
+        _hash(b"".join([day.encode(), *sorted(rows[key])]))
+        for key, day in zip(due, days, strict=True)
     ]
 
 

@@ -13,6 +13,7 @@ from postureops import spreading
 from postureops.errors import InputError
 from postureops.files import replacing, write_atomically
 from postureops.readers.limits import VIDEOS
+from postureops.vocabulary import MEASUREMENT_VERSION
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
 
@@ -43,9 +44,11 @@ def read_footage(space: Workspace, sha256: str, path: Path, options: "ReadOption
     from postureops.readers.reading import Reading
 
     bodies = _get_folder(space) / f"{sha256}.parquet"
-    if not bodies.exists():
+    rows = pd.read_parquet(bodies) if bodies.exists() else pd.DataFrame()
+    if rows.attrs.pop("version", None) != MEASUREMENT_VERSION:
         _extract(path, bodies, options.pose_models, bool(space.settings.review.clip_days))
-    rows = pd.read_parquet(bodies)
+        rows = pd.read_parquet(bodies)
+        del rows.attrs["version"]
     facts = json.loads(rows.attrs.pop("facts"))
     return Reading(rows=rows, **facts | {"image_size": tuple(facts["image_size"])})
 
@@ -88,7 +91,7 @@ def _extract(path: Path, bodies: Path, pose_models: str | None, with_clip: bool)
     if with_clip:
         _write_clip(path, bodies)
     facts = {name: value for name, value in vars(reading).items() if name != "rows"}
-    reading.rows.attrs["facts"] = json.dumps(facts)
+    reading.rows.attrs = {"facts": json.dumps(facts), "version": MEASUREMENT_VERSION}
     write_atomically(bodies, reading.rows.to_parquet())
 
 

@@ -159,12 +159,14 @@ class Intake:
             "table": reading.table,
             "format": reading.format,
             "image_size": reading.image_size,
+            "slowdown": reading.slowdown,
             "options": {name: value for name, value in asdict(offer.options).items() if value},
             "by": self.request.actor.name or None,
             "rows": len(reading.rows),
             **dict.fromkeys(_COUNTS, 0),
             "ignored": reading.ignored,
             "repeats": {},
+            "unknown_exercises": [],
         }
         rows = reading.rows.rename(
             columns={name: f"{name}_value" for name in (*BOOKKEEPING, "fault", "position")}
@@ -197,6 +199,7 @@ class Intake:
                 "indicators": [MEASURED] * ("quality" in models),
                 "agreement": None,
                 "models": models,
+                "unknown_exercises": profiles.list_unknown(_list_exercises(facts)),
             }
         columns = get_measured(rows.dropna(axis=1, how="all"))
         offered = find_indicators(rows.filter(["score", *columns]))
@@ -228,6 +231,11 @@ class Intake:
     def _count(self, what: str, rows: pd.DataFrame) -> None:
         for source, count in rows["source"].value_counts().to_dict().items():
             self.sources[int(str(source))][what] += count
+
+
+def _list_exercises(frames: pd.DataFrame) -> list[str]:
+    """The exercises of the frames that will be measured."""
+    return sorted(frames["exercise"][frames["time"].notna()].dropna().unique())
 
 
 def rehearse(space: Workspace, request: Request) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -10,15 +10,21 @@ from typing import Any
 import pandas as pd
 
 from postureops.evaluation.agreement import measure_agreement
-from postureops.tables import find_indicators
+from postureops.tables import describes_filming, find_indicators
 from postureops.vocabulary import INDICATORS, fold_term
 from postureops.workspace import store, uses, versions
-from postureops.workspace.assessments import build_quality, list_answers, merge_typed
+from postureops.workspace.assessments import (
+    build_quality,
+    complete_typed,
+    list_answers,
+    merge_typed,
+)
 from postureops.workspace.decisions import list_decisions
 from postureops.workspace.features import list_measurements, measure_postures
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Entry
-from postureops.workspace.rows import PROVENANCE, SEALING, SHEET_SCORES, SLOT, with_text_columns
+from postureops.workspace.recording_table import split_assessments
+from postureops.workspace.rows import PROVENANCE, SEALING, SHEET_SCORES, SLOT
 from postureops.workspace.settings import Settings
 
 _USUAL = 0.8
@@ -28,6 +34,7 @@ _USUAL = 0.8
 class QualityTable:
     table: pd.DataFrame
     indicators: list[str]
+    split: Callable[[], pd.DataFrame]  # builds the same table with a row for each recording
 
     def find_required(self, settings: Settings, rows: pd.Series) -> list[str]:
         """The exercises that a filmed day must have; by default, those of nearly all `rows`."""
@@ -57,13 +64,18 @@ def load_quality(
     settings: Settings,
 ) -> QualityTable:
     measurements = list_measurements(postures)
-    table = build_quality(
-        store.read_files(space, uses.select(files, "quality")), decisions, postures, measurements
-    )
-    named = [measurements if name == uses.MEASURED else [name] for name in settings.indicators]
+    rows = complete_typed(store.read_files(space, uses.select(files, "quality")))
+    table = build_quality(rows, decisions, postures, measurements)
+    measured = [name for name in measurements if not describes_filming(name)]
+    named = [measured if name == uses.MEASURED else [name] for name in settings.indicators]
     inputs = table.drop(columns=[*PROVENANCE, *SEALING, *SHEET_SCORES])
-    chosen = [name for name in dict.fromkeys(chain(*named)) if name != "body_visibility"]
-    return QualityTable(table, chosen or find_indicators(inputs))
+
+    def split() -> pd.DataFrame:
+        filmed = measure_postures(space, files, settings.build_profiles(), each_recording=True)
+        filmed = filmed.filter(["id", "exercise", "recording", *measurements])
+        return split_assessments(table, rows, list_answers(rows, decisions), filmed)
+
+    return QualityTable(table, list(dict.fromkeys(chain(*named))) or find_indicators(inputs), split)
 
 
 def compare_raters(answers: pd.DataFrame) -> dict[str, float] | None:
@@ -83,7 +95,7 @@ def report_agreement(space: Workspace) -> dict[str, Any]:
     stored = store.read_files(space, uses.select(files, "quality"))
     if stored.empty:
         return {"scores": None, "marks": {}}
-    rows = with_text_columns(stored.reindex(columns=stored.columns.union(["score"], sort=False)))
+    rows = complete_typed(stored)
     typed, postures = merge_typed(rows), measure_postures(space, files, profiles)
     filmed = postures.groupby("id")[list(INDICATORS)].mean() if len(postures) else pd.DataFrame()
     decisions, marks = list_decisions(space, "quality"), {}

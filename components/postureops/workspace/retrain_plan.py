@@ -12,7 +12,7 @@ from typing import Any
 import postureops
 from postureops.vocabulary import Kind
 from postureops.workspace import uses, versions
-from postureops.workspace.champions import get_champion, list_tainted
+from postureops.workspace.champions import get_champion, is_outdated, list_tainted
 from postureops.workspace.home import SETTINGS, Workspace
 from postureops.workspace.ledger import Entry
 from postureops.workspace.people import list_refusers
@@ -65,6 +65,8 @@ class Plan:
         )
         self.champion = get_champion(space, kind)
         self.is_tainted = bool(self.champion and self.champion.key in list_tainted(space))
+        is_filmed = bool(uses.select(self.files, "keypoints"))
+        self.is_outdated = bool(is_filmed and self.champion and is_outdated(self.champion))
         self.parameters = {
             "seed": settings.seed,
             "code_version": get_code_version(),

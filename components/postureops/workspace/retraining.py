@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,7 @@ import pandas as pd
 import torch
 
 from postureops import progress
-from postureops.bayes.model import Model
 from postureops.errors import InputError
-from postureops.evaluation import gate
 from postureops.evaluation.metrics import compute_metrics
 from postureops.files import write_atomically
 from postureops.reports.cards import summarise_data
@@ -28,13 +26,14 @@ from postureops.tables import get_codes, is_unbiased
 from postureops.vocabulary import ANSWER
 from postureops.workspace import champions, serving
 from postureops.workspace.cards import write_card
+from postureops.workspace.examination import examine
 from postureops.workspace.ledger import Entry
 from postureops.workspace.people import get_attributes
 from postureops.workspace.registry import Registry
 from postureops.workspace.retrain_plan import Outcome, Plan, list_libraries
 from postureops.workspace.training_table import load_training_table, measure_plan
 
-_NEW, _KNOWN = "sealed", "known people's latest days"
+_NEW, _KNOWN = "new people", "known people's latest days"
 
 
 def record_promotion(model: Entry) -> list[Entry]:
@@ -70,18 +69,16 @@ class Retraining:
         """Load the version and set the sealed rows aside. Returns an outcome if it cannot go on."""
         plan, policy = self.plan, self.plan.settings.gate
         data = self.data = load_training_table(plan, self.postures)
-        self.judged = data.sealed & data.usable & is_unbiased(data.rows)
-        self.truth, self.units = data.rows[self.answer][self.judged], data.units.codes[self.judged]
         self.training = data.plan_training(plan)
-        what = f"unbiased labels on sealed {data.units.level}"
-        too_few = plan.refuse_few(
-            int(data.usable.sum()), policy.min_labels, "measured rows with a label"
-        )
-        return too_few or plan.refuse_few(len(self.truth), policy.min_sealed_labels, what)
+        labelled = data.count_labels(data.usable)
+        fair = data.count_labels(data.usable & is_unbiased(data.rows))
+        too_few = plan.refuse_few(labelled, policy.min_labels, "measured rows with a label")
+        what = "labels that were not picked for being hard"
+        return too_few or plan.refuse_few(fair, policy.min_sealed_labels, what)
 
     @property
     def stages(self) -> Mapping[str, Callable[[], None]]:
-        return {**self.training.stages, "evaluate": self.evaluate, "gate": self.judge}
+        return {**self.training.stages, "gate": self.judge, "evaluate": self.evaluate}
 
     def start(self) -> None:
         self.parameters = self.plan.describe() | {
@@ -94,7 +91,6 @@ class Retraining:
         )
 
     def evaluate(self) -> None:
-        self.out = self._predict(self.training.model)
         self.metrics[_NEW] = compute_metrics(self.out, self.truth)
         rows = self.data.rows[self.judged]
         facts = get_attributes(self.space, rows["person"]).combine_first(
@@ -108,7 +104,8 @@ class Retraining:
             and self.training.model.fitted.history
         ):
             # A second fit, which never saw those days. It informs, and decides nothing.
-            rows, arm = self.data.rows[~self.data.sealed], Arm(_KNOWN, protocol="temporal")
+            rows = self.data.get_learning_rows(~self.data.sealed)
+            arm = Arm(_KNOWN, protocol="temporal")
             with contextlib.suppress(InputError), progress.renamed("Testing on known people"):
                 found = run_trial(
                     self.kind, rows, arm, self.plan.settings.seed, self.data.settings, {}
@@ -118,32 +115,13 @@ class Retraining:
                 }
 
     def judge(self) -> None:
-        champion, data = None if self.plan.is_tainted else self.plan.champion, self.data
-        try:
-            theirs = self._predict(serving.load_model(self.space, champion)) if champion else None
-        except InputError:  # it reads none of today's indicators, so it sets no bar
-            theirs = None
-        trivial = gate.predict_trivially(data.rows[self.answer][data.usable & ~data.sealed])
-        verdict = gate.judge(
-            self.out, theirs, trivial, self.truth, self.units, self.plan.settings.gate
-        )
-        level = (
-            "person"
-            if (count := len(set(self.units))) == 1 and data.units.level == "people"
-            else data.units.level
-        )
-        notes = [
-            f"Judged on {len(self.truth):,} labels from {count} sealed {level}, "
-            f"where it abstains on {self.out['abstain'].mean():.0%}."
-        ]
-        notes += [
-            "The champion learnt from somebody who was erased, so it sets no bar."
-        ] * self.plan.is_tainted
+        found = examine(self.plan, self.data, self.training.model)
+        self.judged, self.out, self.truth = found.judged, found.out, found.truth
+        self.units, self.verdict = self.data.units.codes[self.judged], found.verdict
         if self.training.model.fitted.threshold < 0:
-            notes.append(
+            self.verdict = self.verdict.add_notes(
                 "No threshold meets abstention.tolerated_error, so it will queue everything."
             )
-        self.verdict = replace(verdict, reasons=verdict.reasons + notes)
 
     def register(self) -> Outcome:
         plan, model, verdict = self.plan, self.training.model, self.verdict
@@ -203,18 +181,12 @@ class Retraining:
 
     def _summarise(self) -> dict[str, Any]:
         fitted = self.training.model.fitted
-        rows = self.data.rows[self.data.usable & ~self.data.sealed]
+        rows = self.data.get_learning_rows(self.data.usable & ~self.data.sealed)
+        rows = rows[rows[self.answer].notna()]
         inputs = getattr(fitted, "indicators", None) or [
             f"{joint}_x" for joint in JOINTS if joint != "neck"
         ]
         return summarise_data(rows, self.answer, inputs) | {"refusers": self.plan.refusers}
-
-    def _predict(self, model: Model) -> pd.DataFrame:
-        """Sealed people keep their own earlier scores as history."""
-        rows, chosen = self.data.rows, self.data.sealed
-        if self.kind == "quality":
-            chosen = chosen | rows["person"].isin(rows["person"][chosen].dropna()).to_numpy()
-        return model.predict(rows[chosen]).loc[self.truth.index]
 
     def _log_evidence(self, number: int, metrics: dict[str, float]) -> str:
         """Log the figures, tables, plots and report, and return the report's path."""

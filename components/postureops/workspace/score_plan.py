@@ -6,7 +6,7 @@ from functools import cached_property
 from postureops.errors import InputError
 from postureops.vocabulary import KINDS, Kind
 from postureops.workspace import uses, versions
-from postureops.workspace.champions import get_served
+from postureops.workspace.champions import get_served, is_outdated
 from postureops.workspace.home import Workspace
 from postureops.workspace.ledger import Days, Entry
 from postureops.workspace.pseudonyms import compute_id
@@ -29,12 +29,20 @@ class ScorePlan:
     def key(self) -> str:
         return f"{self.kind}/{'/'.join(self.days or ())}"
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether there are recordings that the champion cannot score until it is retrained."""
+        return bool(
+            self.champion and is_outdated(self.champion) and uses.select(self.files, "keypoints")
+        )
+
     @cached_property
     def basis(self) -> str:
         """While this stays, only what has come since the last run can be due."""
         ledger = self.space.ledger
         return compute_id(
             bool(self.champion),
+            self.is_outdated,
             ledger.count("pause", "paused"),
             ledger.count("source", "retracted"),
             ledger.count("dataset", "merge"),

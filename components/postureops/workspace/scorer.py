@@ -53,9 +53,16 @@ class Scorer:
         due = choose(table.reset_index()).set_axis(table.index)
         shard = pd.factorize(table["person"])[0] // _SHARD_PEOPLE
         numbers = np.unique(shard[due.to_numpy()])
-        shards = (
-            (table[shard == n], due[shard == n], self.model, quality.indicators) for n in numbers
-        )
+        by_recording = self.model and self.model.fitted.unit == "recording" and due.any()
+        recordings = quality.split() if by_recording else None
+
+        def cut(rows: np.ndarray) -> tuple[object, ...]:
+            own = (
+                None if recordings is None else recordings[recordings.index.isin(table.index[rows])]
+            )
+            return table[rows], due[rows], self.model, quality.indicators, own
+
+        shards = (cut(shard == number) for number in numbers)
         return spreading.spread("Scoring quality", find_scores, shards, len(numbers))
 
     def find_postures(

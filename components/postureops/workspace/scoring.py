@@ -5,10 +5,12 @@ from itertools import accumulate
 
 import pandas as pd
 
+from postureops.evaluation.policy import OUTDATED
 from postureops.vocabulary import ANSWER
 from postureops.workspace import uses
+from postureops.workspace.champions import is_outdated
 from postureops.workspace.ledger import Entry
-from postureops.workspace.results import LIVE, Recorder
+from postureops.workspace.results import LIVE, Finding, Recorder
 from postureops.workspace.retrain_plan import get_code_version
 from postureops.workspace.score_plan import ScorePlan
 from postureops.workspace.scorer import Scorer
@@ -42,11 +44,7 @@ class Scoring:
             clusters = [own for own in uses.cluster(files) if any(map(self._may_be_due, own))]
             batches = self.scorer.find_postures(clusters, self._find_due)
         for batch in filter(None, batches):
-            findings = [
-                f
-                for f in batch
-                if f.key not in self.shaken or f.inputs != self.results[f.key][0]["inputs"]
-            ]
+            findings = [finding for finding in batch if not self._keeps_result(finding)]
             keys = {finding.key for finding in findings}
             earlier = (self.results.pop(id, ()) for id in {key.partition(":")[0] for key in keys})
             counts.update(
@@ -56,6 +54,16 @@ class Scoring:
             )
         self.space.ledger.append(self.marker)
         return dict(counts)
+
+    def _keeps_result(self, finding: Finding) -> bool:
+        """Whether the present result stands, though the assessment was scored again."""
+        result = next(iter(self.results.get(finding.key, ())), None)
+        if result is None:
+            return False
+        is_same = result["source"] == finding.place["source"] and result["answer"] == finding.answer
+        if finding.cause == OUTDATED and is_same and result["model_version"]:
+            return True  # the upgrade that changed the measurements withdraws nothing
+        return finding.key in self.shaken and finding.inputs == result["inputs"]
 
     def _record_method(self) -> None:
         """What an audit needs to compute this run's results again."""
@@ -89,9 +97,7 @@ class Scoring:
         open_to_doubt = (source > self.plan.seen) | (before > self.plan.seen) | unpublished
         self._load_results(table[open_to_doubt])
         results = {id: own for id in ids[open_to_doubt].unique() if (own := self.results.get(id))}
-        waited = {
-            id for id, own in results.items() if self.scorer.model and not own[0]["model_version"]
-        }
+        waited = {id for id, own in results.items() if self._has_waited(own[0])}
         seen = ids.map({id: max(result["source"] for result in own) for id, own in results.items()})
         unlabelled = table[ANSWER[self.plan.kind]].isna().groupby(ids).transform("any")
         is_stale = seen.notna() & ((seen != source) | ids.isin(waited))
@@ -100,6 +106,13 @@ class Scoring:
         is_shaken |= table["person"].isin(self.plan.disturbed) & (self.plan.kind == "quality")
         self.shaken = set(ids[is_shaken & unlabelled & seen.notna() & ~is_due])
         return open_to_doubt & (is_due | ids.isin(self.shaken))
+
+    def _has_waited(self, result: Entry) -> bool:
+        """Whether a result was queued for want of a model to score it, and there is one now."""
+        champion = self.plan.champion
+        if champion and result["cause"] == OUTDATED:
+            return not is_outdated(champion)
+        return bool(champion) and not result["model_version"]
 
     def _find_latest_before(self, table: pd.DataFrame) -> pd.Series:
         """The latest file among each assessment's earlier days, which its estimate reads."""

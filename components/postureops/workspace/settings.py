@@ -72,7 +72,7 @@ format = {VERSIONS["settings"]}
 # dask = ""               # a Dask scheduler, as in tcp://host:8786
 
 # [profiles.squat]          # an exercise of your own
-# trunk_thigh = 45
+# trunk_thigh = 100       # at the hardest point
 """
 # So that one workspace serves on several hosts, and secrets stay out of its file.
 _FROM_ENVIRONMENT = {

@@ -125,6 +125,17 @@ def list_unread(source: Mapping[str, Any], indicators: Collection[str]) -> list[
     return [name for name in source["columns"] if name not in read]
 
 
+def tell_unknown_exercises(sources: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Return a warning about the exercises of these files that have no profile, if any."""
+    unknown = sorted({name for facts in sources for name in facts.get("unknown_exercises", ())})
+    if not unknown:
+        return []
+    return [
+        f"There is no profile for {', '.join(unknown[:10])}. "
+        "Such recordings are measured and scored, but get no spine indicator and no advice."
+    ]
+
+
 def tell_moves(rows: list[int]) -> str:
     others = f", and so do {len(rows) - 1:,} more" * (len(rows) > 1)
     return (

@@ -37,7 +37,7 @@ class Studying:
             raise InputError(f"{name} needs {kind} labels, and this workspace has too few")
         (plan,) = plans
         data = load_training_table(plan, measure_plan(plan))
-        self.rows = data.rows[~data.sealed]
+        self.rows = data.get_learning_rows(~data.sealed)
         self.base = data.settings
         self.parameters = plan.describe()
         self.last = {

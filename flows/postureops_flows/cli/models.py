@@ -24,7 +24,7 @@ def list_models(
         str | None, typer.Option(metavar="DATE", help="As at a day's end, or a moment.")
     ] = None,
 ) -> Reply:
-    """Every registered version, with its error on the sealed people."""
+    """Every registered version, with its error on people that it never learnt from."""
     from postureops.workspace import champions
 
     space = open_workspace()

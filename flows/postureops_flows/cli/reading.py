@@ -35,11 +35,17 @@ PARAMETERS = [
         list[str] | None,
         "N[=NAME]",
     ),
-    _option("fps", _BODIES, "Frames a second, where frames have no times.", float | None),
+    _option(
+        "fps",
+        _BODIES,
+        "Frames a second, where frames have no times or a video is in slow motion.",
+        float | None,
+    ),
     _option("time_unit", _BODIES, "`ms` or `s`, where the times could be either."),
     _option(
         "image_size", _BODIES, "For coordinates from 0 to 1, such as `1920x1080`.", metavar="WxH"
     ),
+    _option("padded", _BODIES, "`yes` if those refer to the picture padded to a square, or `no`."),
     _option(
         "layout", _BODIES, "The joints' order, such as `coco17`, or their names between commas."
     ),

@@ -35,6 +35,8 @@ def _list_lines(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
         f"{kind} version {model['version']}"
         + " (paused)" * model["paused"]
         + " (has erased data; retrain)" * model["learnt_from_erased"]
+        + " (must be retrained to score recordings)"
+        * (model["reads_old_measurements"] and found["filmed"])
         for kind, model in found["champions"].items()
     ]
     yield "Champions", describe(champions) or "none yet"

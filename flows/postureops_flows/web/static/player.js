@@ -27,7 +27,7 @@ class Player {
   seek(frame) {
     this.play(false);
     this.draw(Math.min(Math.max(frame, 0), this.take.times.length - 1));
-    if (this.video) this.video.currentTime = this.take.times[this.frame] + 0.001;
+    if (this.video) this.video.currentTime = this.take.times[this.frame] * this.take.slowdown + 0.001;
   }
 
   play(on) {
@@ -40,7 +40,7 @@ class Player {
     if (!on) return;
     const zero = performance.now() / 1000 - times[this.frame];
     const tick = () => {
-      const now = this.video && !this.video.error ? this.video.currentTime : performance.now() / 1000 - zero;
+      const now = this.video && !this.video.error ? this.video.currentTime / this.take.slowdown : performance.now() / 1000 - zero;
       this.draw(Math.max(times.findLastIndex((time) => time <= now + 0.002), 0));
       if (this.frame === times.length - 1) this.play(false);
       else this.request = requestAnimationFrame(tick);
