@@ -7,6 +7,7 @@ from postureops.measures.curves import CURVES
 from postureops.measures.kinematics import SIDED_ANGLES
 from postureops.measures.measurements import SOURCES
 from postureops.measures.profiles import Profiles
+from postureops.measures.rubric import ON_THE_FEET
 from postureops.vocabulary import INDICATORS
 
 _NO_EXERCISE = (
@@ -38,7 +39,11 @@ def explain_missing(
         return "; ".join(f"{name} {_NO_EXERCISE}" for name in INDICATORS)
     causes = {"cme": "needs the shoulders and hips in view for a second", "brc": no_breathing}
     for indicator, (name, joints) in _RESTS_ON.items():
-        causes[indicator] = _explain(found, name, joints) or _NOT_ON_FEET
+        is_off_feet = name in ON_THE_FEET and found["on_feet"] <= 0.5
+        if is_off_feet and not isnan(found["foot_offset_error"]):
+            causes[indicator] = _NOT_ON_FEET
+        else:
+            causes[indicator] = _explain(found, name, joints) or "needs both feet in view"
     if not isnan(found["trunk_thigh_angle"]) or (exercise and not profiles.knows(exercise)):
         causes["sae"] = _explain_no_target(exercise, profiles, found["repetitions"] > 0)
     if isnan(found["shoulder_asymmetry"]) and not isnan(found["ear_height"]):

@@ -24,7 +24,7 @@ _BEST_AT_ZERO = {
     "knee_offset": ("lbjas", "The knees are out of line; keep them over the ankles."),
     "foot_offset": ("ffwd", "The pelvis is off to one side of the feet; centre the weight."),
 }
-_ON_THE_FEET = ("knee_offset", "foot_offset")
+ON_THE_FEET = ("knee_offset", "foot_offset")
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _list_faults(found: Mapping[str, Floats], profile: Profile, fits: Flags) -> 
     yield Fault("sgsp", sizes, errors, "The shoulders are raised; let them drop.".format, raised)
     for name, (indicator, words) in _BEST_AT_ZERO.items():
         limit = getattr(limits, name)
-        applies = found["on_feet"] > 0.5 if name in _ON_THE_FEET else True
+        applies = found["on_feet"] > 0.5 if name in ON_THE_FEET else True
         sizes = np.where(applies, found[name] / limit, np.nan)
         yield Fault(
             indicator, sizes, found.get(f"{name}_error", 0) / limit, words.format, found[name]

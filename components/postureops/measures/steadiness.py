@@ -13,7 +13,6 @@ from postureops.tables import Floats, compute_mean
 
 _TREND = 0.5  # Hz; in repetitions, anything slower is the exercise itself
 _SHAKE = 1.5  # Hz; a hand that holds a camera drifts more slowly
-_MOSTLY = 0.9
 _BETWEEN_SETS = 3 * RATE // 2  # after such a pause, the person may face another way
 
 
@@ -30,11 +29,11 @@ def measure_sway(body: Body, exercise: Exercise) -> dict[str, float]:
         line = trunk[LEFT] + 1j * trunk[DOWN]
         shortening = np.minimum(np.abs(line), 1)  # a trunk that points at the camera leans no more
         lean = np.angle(line * np.nansum(line).conj(), deg=True)[None] * shortening
-        if compute_mean(np.isfinite(ankles[0, exercise.during]) * 1.0) > _MOSTLY:
-            hips = hips - low_pass(ankles, _SHAKE)  # planted feet move only when the camera does
+    # Against a foot, a camera's drift is gone, but the foot's own is added. Real sway is in both.
+    against_foot = hips - low_pass(ankles, _SHAKE)
     return {
         "trunk_sway": _measure_wobble(lean, exercise),
-        "pelvis_sway": _measure_wobble(hips, exercise),
+        "pelvis_sway": np.fmin(*(_measure_wobble(one, exercise) for one in (hips, against_foot))),
     }
 
 

@@ -33,7 +33,8 @@ class Outcome:
 def get_code_version() -> str:
     """The release, and a hash of the library's source, which also tells edited checkouts apart."""
     digest = hashlib.sha256()
-    for path in sorted(Path(postureops.__file__).parent.rglob("*.py")):
+    folder = Path(postureops.__file__).parent
+    for path in sorted([*folder.rglob("*.py"), *folder.rglob("*.safetensors")]):
         digest.update(path.read_bytes())
     return f"{postureops.__version__}+{digest.hexdigest()[:12]}"
 

@@ -81,18 +81,19 @@ def indicators(path: Path, reading: ReadOptions, out: Out = None) -> Reply:
         )
     measured = pd.concat(parts, ignore_index=True)
     rows, written = _hand_over(measured, out)
+    whole = ("repetitions", *INDICATORS)
     brief = [
-        row | {name: None if row[name] is None else round(row[name]) for name in INDICATORS}
+        row | {name: None if row[name] is None else round(row[name]) for name in whole}
         for row in rows
     ]
     notes = [
-        f"{row['recording']}: {row[key]}"
+        f"{row['recording']}: {line}"
         for row in rows[:3]
-        for key in ("feedback", "missing")
-        if row[key]
+        for line in (row["feedback"], *row["missing"].split("; "))
+        if line
     ]
     return rows, written or [
-        Rows(brief, ["person", "date", "recording", "track", "view", *INDICATORS]),
+        Rows(brief, ["person", "date", "recording", "track", "view", *whole]),
         "",
         *notes,
     ]
