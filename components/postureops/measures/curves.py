@@ -200,7 +200,7 @@ for _side in SIDES:
         CURVES[f"{_side}_{_name}"] = Curve(
             partial(_joint_angle, _side, _parts),
             _needs,
-            12,
+            8 if _name == "knee_angle" else 12,
             "side or moving" if "knee" in _parts else "square",
         )
 LIMITS = np.array([curve.limit for curve in CURVES.values()], float)

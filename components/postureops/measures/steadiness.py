@@ -33,7 +33,9 @@ def measure_sway(body: Body, exercise: Exercise) -> dict[str, float]:
     against_foot = hips - low_pass(ankles, _SHAKE)
     return {
         "trunk_sway": _measure_wobble(lean, exercise),
-        "pelvis_sway": np.fmin(*(_measure_wobble(one, exercise) for one in (hips, against_foot))),
+        "pelvis_sway": np.fmin(
+            _measure_wobble(hips, exercise), _measure_wobble(against_foot, exercise)
+        ),
     }
 
 
