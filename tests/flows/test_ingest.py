@@ -20,7 +20,10 @@ FIRST = HEADER + "Ana,2026-01-05,70,60,61\nBen,2026-01-05,50,40,41\n"
 
 def assess(site):
     table = build_quality(
-        site.stored("quality"), list_decisions(site.space, "quality"), pd.DataFrame(), []
+        complete_typed(site.stored("quality")),
+        list_decisions(site.space, "quality"),
+        pd.DataFrame(),
+        [],
     )
     return table[["score", "sae", "cme"]].fillna(-1).to_numpy().tolist()
 

@@ -133,7 +133,7 @@ def test_from_an_empty_workspace_through_labels_to_a_first_champion(browser, mak
         )
         page.get_by_role("button", name="Process").click()
         page.get_by_role("link", name="Go to the queue").click(**LONG)
-        expect(page.get_by_text("needs about 50 more labels")).to_be_visible()
+        expect(page.get_by_text("needs about 40 more labels")).to_be_visible()
         page.goto(f"{page.url}?extra=1")
         for _ in range(80):
             person, day = page.locator(".heading :is(h1, p)").all_inner_texts()
