@@ -12,13 +12,13 @@ import pandas as pd
 from commands import show
 from pages import time_pages
 
+from postureops.datasets.transaction import changing
+from postureops.ingestion.pipeline import Intake
+from postureops.ingestion.request import Request
+from postureops.ingestion.sources import list_offers
 from postureops.readers.options import ReadOptions
 from postureops.simulation.motion import Performance, simulate_take
-from postureops.workspace.change import changing
-from postureops.workspace.home import Workspace
-from postureops.workspace.intake import Intake
-from postureops.workspace.requests import Request
-from postureops.workspace.sources import list_offers
+from postureops.workspace.folder import Workspace
 from sites import ingest, make_days, run
 
 SCORED_DAYS, SPARE_DAYS = 20, 100

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import httpx
 
-from postureops.workspace.home import Workspace
+from postureops.workspace.folder import Workspace
 from sites import COMMAND, make_days, make_site, run
 
 DAYS, REPEATS = 200, 15
@@ -83,7 +83,7 @@ def visit(root, address, *scope):
 
 def time_pages(root):
     with socket.create_server(("127.0.0.1", 0)) as spare:
-        Workspace(root).remember("web", "port", spare.getsockname()[1])
+        Workspace(root).save_setting("web", "port", spare.getsockname()[1])
     print(f"queue: {run(root, 'status').reply['queue']}")
     with subprocess.Popen(
         [COMMAND, "-w", root, "up", "--only", "web"],

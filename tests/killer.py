@@ -47,8 +47,8 @@ def run(limit, words):
 if __name__ == "__main__":
     import torch
 
-    import postureops.workspace.dvc_repo
-    import postureops.workspace.retraining  # noqa: F401
+    import postureops.datasets.dvc_repo
+    import postureops.training.steps  # noqa: F401
     import postureops_flows.daily
     import postureops_flows.ingest
 

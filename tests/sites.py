@@ -12,8 +12,8 @@ import pandas as pd
 import psutil
 from typer.testing import CliRunner
 
-from postureops.workspace import store, uses, versions
-from postureops.workspace.home import Workspace
+from postureops.datasets import parquet_store, routing, versions
+from postureops.workspace.folder import Workspace
 from postureops_flows.cli import app
 
 COMMAND = Path(sys.executable).with_name("postureops")
@@ -89,7 +89,7 @@ class Site:
 
     def stored(self, table):
         files = versions.list_files(space := self.space, versions.get_current(space))
-        return store.read_files(space, uses.select(files, table))
+        return parquet_store.read_files(space, routing.select(files, table))
 
     def snapshot(self):
         """Everything that a refused command must leave as it was."""

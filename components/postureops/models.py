@@ -10,13 +10,13 @@ from postureops.bayes.loop import pick_device, seeded
 from postureops.bayes.model import Model, Training
 from postureops.bayes.storage import read_model
 from postureops.errors import InputError
-from postureops.overrides import override
 from postureops.posture.model import PostureFit, PostureModel
 from postureops.posture.settings import PostureSettings
 from postureops.posture.training import PostureTraining
 from postureops.presets import ModelSettings, build_settings
 from postureops.quality.model import QualityFit, QualityModel
 from postureops.quality.training import QualityTraining
+from postureops.settings_parser import override
 
 
 def plan_training(table: pd.DataFrame, settings: ModelSettings, seed: int) -> Training:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from postureops.errors import InputError
-from postureops.overrides import override
 from postureops.posture import settings as posture
 from postureops.quality import settings as quality
+from postureops.settings_parser import override
 
 ModelSettings = posture.PostureSettings | quality.QualitySettings
 

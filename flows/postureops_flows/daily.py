@@ -9,22 +9,22 @@ from typing import Any
 from prefect import flow
 from prefect.deployments import run_deployment
 
-from postureops.audit.forgetting import finish_erasures
+from postureops.datasets import remote, versions
+from postureops.erasure.forget import finish_erasures
 from postureops.errors import PostureopsError
+from postureops.ingestion.inbox import Inbox
+from postureops.ingestion.request import Request
+from postureops.ingestion.video_cache import sweep_footage
+from postureops.instructor.uploads.store import sweep_uploads
 from postureops.operations.drift import watch_drift
-from postureops.operations.renewal import list_due
-from postureops.teaching.messages import tell_engineers, tell_instructors
-from postureops.teaching.uploads import sweep_uploads
-from postureops.workspace import remote, versions
-from postureops.workspace.footage import sweep_footage
-from postureops.workspace.home import Workspace
-from postureops.workspace.inbox import Inbox
-from postureops.workspace.requests import Request
+from postureops.operations.notifications import tell_engineers, tell_instructors
+from postureops.operations.retrain_policy import list_due
+from postureops.workspace.folder import Workspace
 from postureops_flows import jobs
-from postureops_flows.running import running
-from postureops_flows.runtime import Orchestrator
-from postureops_flows.tasks import WithheldError, run_task
-from postureops_flows.words import count, tell_drift
+from postureops_flows.orchestration.client import Orchestrator
+from postureops_flows.orchestration.run_context import running
+from postureops_flows.orchestration.tasks import WithheldError, run_task
+from postureops_flows.orchestration.wording import count, tell_drift
 
 
 @flow(name="daily", persist_result=False)

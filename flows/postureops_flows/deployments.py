@@ -10,8 +10,8 @@ from prefect.runner import Runner
 from prefect.schedules import Interval
 from prefect.types.entrypoint import EntrypointType
 
-from postureops.workspace import runs
-from postureops.workspace.home import Workspace
+from postureops.workspace import run_status
+from postureops.workspace.folder import Workspace
 from postureops_flows.daily import daily
 from postureops_flows.retrain import retrain
 from postureops_flows.score import score
@@ -30,7 +30,7 @@ async def serve(space: Workspace) -> None:
         pause_on_shutdown=True,
     )
     every_day = Interval(
-        timedelta(1), anchor_date=runs.find_last_due(space), timezone=space.settings.zone.key
+        timedelta(1), anchor_date=run_status.find_last_due(space), timezone=space.settings.zone.key
     )
     flows: list[Any] = [daily, retrain, score, study]
     ids = [
@@ -43,7 +43,7 @@ async def serve(space: Workspace) -> None:
         )
         for flow in flows
     ]
-    if runs.has_missed_a_day(space):
+    if run_status.has_missed_a_day(space):
         async with get_client() as client:
             await client.create_flow_run_from_deployment(ids[0], name="catching up")
     await runner.start()

@@ -5,14 +5,14 @@ from typing import Any
 
 from prefect import flow
 
-from postureops.workspace import remote
-from postureops.workspace.change import changing
-from postureops.workspace.home import Workspace
-from postureops.workspace.intake import Intake, RefusedError
-from postureops.workspace.requests import read_request
-from postureops_flows.running import running
-from postureops_flows.tasks import WithheldError, run_task
-from postureops_flows.words import count
+from postureops.datasets import remote
+from postureops.datasets.transaction import changing
+from postureops.ingestion.pipeline import Intake, RefusedError
+from postureops.ingestion.request import read_request
+from postureops.workspace.folder import Workspace
+from postureops_flows.orchestration.run_context import running
+from postureops_flows.orchestration.tasks import WithheldError, run_task
+from postureops_flows.orchestration.wording import count
 
 
 @flow(name="ingest", persist_result=False)

@@ -8,17 +8,17 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from postureops.datasets import versions
+from postureops.ingestion.request import Request, requesting
+from postureops.ingestion.sources import list_offers, split_new_and_seen, tell_unknown_exercises
+from postureops.people.roster import list_people
 from postureops.readers.options import ReadOptions
+from postureops.registry.promotion import mirror_aliases
+from postureops.review.exports import export_results
+from postureops.scoring.plan import plan_scoring, to_days
+from postureops.training.plan import plan_retrain
 from postureops.vocabulary import KINDS, Kind
-from postureops.workspace import versions
-from postureops.workspace.champions import mirror_aliases
-from postureops.workspace.exports import export_results
-from postureops.workspace.people import list_people
-from postureops.workspace.requests import Request, requesting
-from postureops.workspace.retrain_plan import plan_retrain
-from postureops.workspace.score_plan import plan_scoring, to_days
-from postureops.workspace.sources import list_offers, sort_out, tell_unknown_exercises
-from postureops_flows.runtime import Orchestrator
+from postureops_flows.orchestration.client import Orchestrator
 
 _COUNTS = ("accepted", "quarantined", "unchanged", "corrections")
 
@@ -29,7 +29,7 @@ def ingest(prefect: Orchestrator, paths: Sequence[Path], options: ReadOptions) -
 
 def take_in(prefect: Orchestrator, request: Request, named: Sequence[Path] = ()) -> dict[str, Any]:
     space = prefect.space
-    offers, skipped = sort_out(space, request.offers, set(named))
+    offers, skipped = split_new_and_seen(space, request.offers, set(named))
     done: dict[str, Any] = {"files": [], "refused": {}, "warnings": []}
     if offers or space.staging.exists():  # the flow rolls back what a killed one left
         prefect.start()
@@ -71,7 +71,9 @@ def retrain(
     promote: bool = True,
 ) -> list[dict[str, Any]]:
     space = prefect.space
-    foreseen = [plan.foresee() for plan in plan_retrain(space, models, dataset, changes, promote)]
+    foreseen = [
+        plan.skip_outcome() for plan in plan_retrain(space, models, dataset, changes, promote)
+    ]
     outcomes = [outcome for outcome in foreseen if outcome]
     if len(outcomes) < len(foreseen):
         prefect.start()

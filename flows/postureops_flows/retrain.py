@@ -6,17 +6,18 @@ from typing import Any, Literal
 from prefect import flow
 
 from postureops import progress
+from postureops.datasets.remote import fetch_missing
 from postureops.errors import InputError
+from postureops.registry.mlflow_client import Registry
+from postureops.registry.mlflow_migration import open_registry
+from postureops.training.plan import Outcome, Plan, plan_retrain
+from postureops.training.steps import Retraining, promote_identical
 from postureops.vocabulary import KINDS, Kind
-from postureops.workspace.home import Workspace
-from postureops.workspace.registry import Registry
-from postureops.workspace.remote import fetch_missing
-from postureops.workspace.retrain_plan import Outcome, Plan, plan_retrain
-from postureops.workspace.retraining import Retraining, promote_twin
+from postureops.workspace.folder import Workspace
 from postureops.workspace.settings import gather_changes
-from postureops_flows.running import running
-from postureops_flows.tasks import WithheldError, get_run_id, run_task
-from postureops_flows.words import tell_promotion
+from postureops_flows.orchestration.run_context import running
+from postureops_flows.orchestration.tasks import WithheldError, get_run_id, run_task
+from postureops_flows.orchestration.wording import tell_promotion
 
 
 @flow(name="retrain", persist_result=False)
@@ -37,17 +38,19 @@ def retrain(
             "pin the dataset", lambda: plan_retrain(space, models, dataset, changes, promote)
         )
         with progress.step("Opening MLflow"):
-            registry = Registry(space)
+            registry = open_registry(space)
             registry.mirror()
-        outcomes = [plan.foresee() or _retrain_model(plan, registry) for plan in plans]
+        outcomes = [plan.skip_outcome() or _retrain_model(plan, registry) for plan in plans]
         lines += [" ".join([tell_promotion(vars(one)), *one.reasons]) for one in outcomes]
         return outcomes
 
 
 def _retrain_model(plan: Plan, registry: Registry) -> Outcome:
     registry.close_abandoned(plan.kind, "KILLED")
-    if plan.twin and plan.is_held_twin:
-        return run_task(f"{plan.kind}: promote", partial(promote_twin, plan, plan.twin, registry))
+    if plan.twin and plan.awaits_promotion:
+        return run_task(
+            f"{plan.kind}: promote", partial(promote_identical, plan, plan.twin, registry)
+        )
     job = Retraining(plan, registry, get_run_id())
     try:
         if plan.kind == "quality":

@@ -5,14 +5,14 @@ from functools import partial
 
 from prefect import flow
 
-from postureops.workspace.exports import export_results
-from postureops.workspace.home import Workspace
-from postureops.workspace.remote import fetch_missing
-from postureops.workspace.score_plan import ScorePlan, plan_scoring, to_days
-from postureops.workspace.scoring import Scoring
-from postureops_flows.running import running
-from postureops_flows.tasks import get_run_id, run_task
-from postureops_flows.words import count
+from postureops.datasets.remote import fetch_missing
+from postureops.review.exports import export_results
+from postureops.scoring.incremental import Scoring
+from postureops.scoring.plan import ScorePlan, plan_scoring, to_days
+from postureops.workspace.folder import Workspace
+from postureops_flows.orchestration.run_context import running
+from postureops_flows.orchestration.tasks import get_run_id, run_task
+from postureops_flows.orchestration.wording import count
 
 
 @flow(name="score", persist_result=False)

@@ -5,10 +5,10 @@ from typing import Any
 
 from prefect import flow
 
-from postureops.workspace.home import Workspace
-from postureops.workspace.studying import Studying
-from postureops_flows.running import running
-from postureops_flows.tasks import get_run_id, run_task
+from postureops.training.study_runner import Studying
+from postureops.workspace.folder import Workspace
+from postureops_flows.orchestration.run_context import running
+from postureops_flows.orchestration.tasks import get_run_id, run_task
 
 
 @flow(name="study", persist_result=False)

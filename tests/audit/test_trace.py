@@ -4,7 +4,7 @@ import zipfile
 
 import pandas as pd
 
-from postureops.workspace import chain
+from postureops.ledger import chain
 from visitors import Visitor, serve
 
 HER = "Zoë O'Neil"

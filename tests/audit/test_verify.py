@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from postureops.workspace.registry import Registry
+from postureops.registry.mlflow_migration import open_registry
 from sites import invoke
 
 
@@ -28,8 +28,8 @@ def execute(site, statement):
 
 def test_an_untouched_workspace_verifies_whatever_has_happened_since(site):
     site.run("review", "decide", site.queue("quality")[0]["id"], "--score", 5, "--by", "Ines")
-    site.space.remember("profiles", "neutral", {"trunk_thigh": 20})
-    site.space.remember("review", "smoothing_seconds", 3)
+    site.space.save_setting("profiles", "neutral", {"trunk_thigh": 20})
+    site.space.save_setting("review", "smoothing_seconds", 3)
     site.run("people", "merge", "Pupil 001", "Pupil 002")
     site.run("data", "retract", "new.csv")
     found = site.run("audit", "verify", "--all")
@@ -59,7 +59,7 @@ def test_an_altered_weight_is_named_and_not_served(site):
 
 def test_a_moved_alias_is_named(site):
     name = site.run("status")["champions"]["quality"]["name"]
-    Registry(site.space).client.delete_registered_model_alias(name, "champion")
+    open_registry(site.space).client.delete_registered_model_alias(name, "champion")
     (problem,) = find_problems(site)
     assert f"{name}@champion was moved by hand" in problem
 
@@ -104,7 +104,7 @@ def test_only_a_head_kept_elsewhere_shows_a_ledger_that_was_cut_short(site):
 
 
 def test_a_model_is_rebuilt_from_its_record_though_settings_and_consent_have_changed(site):
-    site.space.remember("quality", "units", 5)
+    site.space.save_setting("quality", "units", 5)
     site.run("people", "import", site.write("roster.csv", "name,consent\nPupil 001,no\n"))
     rebuilt = site.run("retrain", "--reproduce", 1)
     assert [(one["model"], one["identical"]) for one in rebuilt] == [

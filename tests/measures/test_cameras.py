@@ -106,8 +106,8 @@ def test_a_body_on_its_side_has_its_own_angles_and_none_against_the_level():
 
 def test_a_camera_that_drifts_in_the_hand_is_not_sway():
     steady = shoot(TIME, stand(TIME))
-    shaken = steady.assign(**steady.filter(regex="_x$").add(30 * np.sin(2 * TIME), axis=0))
-    assert measure(shaken).cme == pytest.approx(measure(steady).cme, abs=5)
+    maybe_stale = steady.assign(**steady.filter(regex="_x$").add(30 * np.sin(2 * TIME), axis=0))
+    assert measure(maybe_stale).cme == pytest.approx(measure(steady).cme, abs=5)
 
 
 @pytest.mark.parametrize("around", [60, 80, None])

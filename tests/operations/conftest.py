@@ -12,9 +12,9 @@ def term():
 @pytest.fixture(scope="session")
 def trained_site(make_site, term):
     site = make_site()
-    site.space.remember("gate", "known_people", False)
-    site.space.remember("quality", "schedule", {"min_steps": 120, "max_steps": 120})
-    site.space.remember("quality", "small_table", 0)
+    site.space.save_setting("gate", "known_people", False)
+    site.space.save_setting("quality", "schedule", {"min_steps": 120, "max_steps": 120})
+    site.space.save_setting("quality", "small_table", 0)
     site.ingest("past.csv", term.dropna(subset="score"))
     assert site.run("retrain")[0]["promoted"]
     return site

@@ -3,7 +3,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
-from postureops.workspace.registry import Registry
+from postureops.registry.mlflow_migration import open_registry
 from sites import invoke
 from visitors import PASSWORD, Visitor, serve
 
@@ -36,14 +36,15 @@ def test_a_backup_verifies_and_trains_at_another_path(site, make_site, term):
 
 def test_naming_another_ledger_and_mlflow_takes_everything_along(site):
     head = site.space.ledger.get_head()
-    site.space.remember("services", "ledger", f"sqlite:///{site.folder}/shared.db")
-    site.space.remember("services", "mlflow", f"sqlite:///{site.folder}/mlflow.db")
+    site.space.save_setting("services", "ledger", f"sqlite:///{site.folder}/shared.db")
+    site.space.save_setting("services", "mlflow", f"sqlite:///{site.folder}/mlflow.db")
     assert site.space.ledger.get_head() == head
     assert not (site.root / ".postureops/ledger.db").exists()
     assert site.run("retrain", "--seed", 1, "--no-promote")[0]["version"] == 2
     name = site.run("status")["champions"]["quality"]["name"]
     assert (
-        int(Registry(site.space).client.get_model_version_by_alias(name, "champion").version) == 1
+        int(open_registry(site.space).client.get_model_version_by_alias(name, "champion").version)
+        == 1
     )
     assert site.run("audit", "verify")["ok"]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from helpers import make_days
-from postureops.workspace.registry import Registry
+from postureops.registry.mlflow_migration import open_registry
 from sites import COMMAND
 
 KILLS = {"ingest": 6, "retrain": 5, "score": 5, "decide": 5, "forget": 3}
@@ -40,8 +40,8 @@ def killer(prefect_server):
 def start(make_site):
     """A champion, a queue, and data that is ingested and not scored yet."""
     site, days = make_site(), make_days(12, 14, unscored=3)
-    site.space.remember("gate", "known_people", False)
-    site.space.remember("review", "spot_checks", 0.3)
+    site.space.save_setting("gate", "known_people", False)
+    site.space.save_setting("review", "spot_checks", 0.3)
     site.ingest("first.csv", days[days.date < "2026-01-17"])
     site.retrain("--set=quality.members=2")
     if not site.run("status")["champions"]:
@@ -80,7 +80,7 @@ def sum_up(site):
     states = Counter(
         (entry.kind, entry.state) for kind in kinds for entry in space.ledger.latest(kind)
     )
-    registered = Registry(space).client.search_model_versions()
+    registered = open_registry(space).client.search_model_versions()
     results = sorted((r.key, r["estimate"].get("score")) for r in space.ledger.latest("result"))
     return states, len(registered), results, status["data"]["rows"], status["quarantined"]
 

@@ -4,8 +4,8 @@ import pytest
 
 from helpers import make_stills
 from postureops.evaluation.drift import compute_shifts
-from postureops.workspace.actors import Actor
-from postureops.workspace.answering import Answer, decide
+from postureops.identity.actors import Actor
+from postureops.review.answers import Answer, decide
 from visitors import Visitor, serve
 
 
@@ -41,7 +41,7 @@ def test_thirty_quiet_days_raise_no_drift_and_a_tilted_camera_does(site, term):
     assert "ppn has moved most" in Visitor(serve(site), site, "Eng", "--role", "engineer").read(
         "/system"
     )
-    site.space.remember("daily", "retrain_gap_days", 0)
+    site.space.save_setting("daily", "retrain_gap_days", 0)
     assert "The quality model is retrained, because it has drifted." in site.run("daily")["summary"]
     assert len(site.run("models", "list")) == 2
 
@@ -64,9 +64,9 @@ def test_a_turned_camera_raises_drift_for_postures(site):
 
 
 def test_missed_spot_checks_are_drift_and_new_labels_start_a_retrain(site, term):
-    site.space.remember("review", "spot_checks", 1)
-    site.space.remember("daily", "retrain_gap_days", 0)
-    site.space.remember("drift", "rate", 9)
+    site.space.save_setting("review", "spot_checks", 1)
+    site.space.save_setting("daily", "retrain_gap_days", 0)
+    site.space.save_setting("drift", "rate", 9)
     site.write(site.root / "inbox/new.csv", term[term.score.isna() & (term.date < "2026-03-08")])
     assert not any("retrained" in line for line in site.run("daily")["summary"])
     decide(
@@ -77,7 +77,7 @@ def test_missed_spot_checks_are_drift_and_new_labels_start_a_retrain(site, term)
         in site.run("daily")["summary"]
     )
     assert len(site.run("models", "list")) == 2
-    site.space.remember("drift", "rate", 0.5)
+    site.space.save_setting("drift", "rate", 0.5)
     if not site.run("models", "list")[0]["champion"]:
         site.run("models", "rollback", "quality", "--reason", "its spot checks are the subject")
     assert "spot checks" in get_signals(site, "quality")
@@ -93,13 +93,13 @@ def test_a_bad_file_or_a_dead_remote_holds_up_nothing_else(site, term, hook):
         "--webhook",
         f"http://127.0.0.1:{hook.server_port}",
     )
-    site.space.remember("inbox", "pattern", "{person}/{date}.csv")
+    site.space.save_setting("inbox", "pattern", "{person}/{date}.csv")
     site.write(
         site.root / "inbox/Ana/2026-04-01.csv", term.filter(regex="^(sae|sgsp|cme|ppn|brc)$")[:1]
     )
     site.write(site.root / "inbox/Ben/2026-04-01.csv", "shopping,list\nmilk,eggs\n")
     site.write(site.root / "inbox/Cai/2026-04-01.csv", "")
-    site.space.remember("data", "remote", str(site.write("not a folder", "x") / "remote"))
+    site.space.save_setting("data", "remote", str(site.write("not a folder", "x") / "remote"))
     site.fail("daily", status=1)
     status = site.run("status")
     assert (status["runs"]["daily"]["state"], status["runs"]["score"]["state"]) == (
@@ -154,7 +154,7 @@ def test_a_sheet_that_is_changed_and_changed_back_counts_as_it_stands(make_site)
 
 def test_retracting_late_data_puts_the_later_scores_back(site, term):
     new = term[term.date.between("2026-03-06", "2026-03-08")]
-    site.space.remember("review", "spot_checks", 0)
+    site.space.save_setting("review", "spot_checks", 0)
     site.ingest("later.csv", new[new.date > "2026-03-06"])
     before = site.results("quality").score
     site.ingest("late.csv", new[new.date == "2026-03-06"].assign(sae=5))

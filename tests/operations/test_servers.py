@@ -212,5 +212,7 @@ def test_a_study_gives_the_same_figures_on_the_cluster(servers, make_site):
         *(word.replace("120", "20") for word in QUICK),
     ]
     here = site.run(*words)["tables"]
-    site.space.remember("services", "dask", servers.get_environment("worker")["POSTUREOPS_DASK"])
+    site.space.save_setting(
+        "services", "dask", servers.get_environment("worker")["POSTUREOPS_DASK"]
+    )
     assert site.run(*words)["tables"] == here

@@ -5,7 +5,7 @@ from datetime import timedelta
 import httpx
 import psutil
 
-from postureops.workspace import runs
+from postureops.workspace import run_status
 from sites import COMMAND, find_port, has_ended, wait_for
 
 
@@ -15,13 +15,13 @@ def test_up_catches_up_fires_on_schedule_retrains_on_request_and_leaves_nothing(
     space, url = site.space, f"http://127.0.0.1:{hook.server_port}"
     site.run("users", "add", "Both", "--role", "instructor", "--role", "engineer", "--webhook", url)
     site.write(site.root / "inbox/missed.csv", term[term.date.between("2026-03-06", "2026-03-08")])
-    space.remember("web", "port", find_port())
+    space.save_setting("web", "port", find_port())
     (site.root / "postureops.toml").write_text(
         'timezone = "Asia/Kathmandu"\n' + (site.root / "postureops.toml").read_text()
     )
     space.reload_settings()
     due = space.now + timedelta(seconds=60)
-    space.remember("daily", "at", f"{due:%H:%M:%S}")
+    space.save_setting("daily", "at", f"{due:%H:%M:%S}")
     with psutil.Popen(
         [COMMAND, "-w", site.root, "up", "--json"], stdout=subprocess.PIPE, env=alone
     ) as up:
@@ -71,7 +71,7 @@ def test_up_catches_up_fires_on_schedule_retrains_on_request_and_leaves_nothing(
 
     assert fired["state_type"] == "COMPLETED"
     assert fired["expected_start_time"][:19] == f"{due - due.utcoffset():%Y-%m-%dT%H:%M:%S}"
-    assert not runs.has_missed_a_day(space)
+    assert not run_status.has_missed_a_day(space)
     assert len(site.results("quality")) == 90
     assert space.ledger.find("model", "quality/2")["seed"] == 7
     assert "90 rows accepted" in summaries

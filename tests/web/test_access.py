@@ -143,7 +143,7 @@ def test_a_session_ends_by_time_by_signing_out_and_by_removal(site):
     leaver.cookies = cookies
     site.run("users", "remove", "Ben")
     site.run("users", "add", "Ben", "--all-groups")
-    site.space.remember("web", "session_hours", 1 / 3600)
+    site.space.save_setting("web", "session_hours", 1 / 3600)
     late = Visitor(serve(site), site, "Cai", "--all-groups")
     late.cookies = dict(late.cookies)  # without the browser's own expiry
     time.sleep(1.1)

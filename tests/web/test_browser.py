@@ -27,7 +27,7 @@ def browser(need):
 @contextmanager
 def signed_in(browser, site):
     """A page that may log no error but a refused file, and ask nothing of another host."""
-    site.space.remember("web", "port", find_port())
+    site.space.save_setting("web", "port", find_port())
     link, problems = site.run("users", "add", "Ines", "--all-groups")["link"], []
     words = [COMMAND, "-w", site.root, "up", "--only", "web", "--json"]
     with subprocess.Popen(words, stdout=subprocess.PIPE) as up, browser.new_page() as page:
@@ -124,7 +124,7 @@ def test_recordings_are_uploaded_assigned_and_played(browser, make_site):
 
 def test_from_an_empty_workspace_through_labels_to_a_first_champion(browser, make_site):
     site, days = make_site(), make_days(25, 4)
-    site.space.remember("quality", "schedule", {"min_steps": 150, "max_steps": 150})
+    site.space.save_setting("quality", "schedule", {"min_steps": 150, "max_steps": 150})
     truth = days.set_index(["person", days.date.str[-1]]).score
     with signed_in(browser, site) as page:
         page.get_by_role("link", name="Upload recordings").click()

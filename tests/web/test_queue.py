@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from helpers import make_stills, make_take
-from postureops.workspace.decisions import write_decisions
+from postureops.datasets.decision_tables import write_decisions
 from visitors import Visitor, find_key, serve, to_text
 
 
@@ -44,7 +44,7 @@ def test_the_estimate_is_hidden_until_the_answer_and_a_spot_check_looks_like_the
 
 
 def test_the_most_useful_come_first_within_a_capacity_and_the_rest_carry_over(site):
-    site.space.remember("review", "daily_items", 3)
+    site.space.save_setting("review", "daily_items", 3)
     (ines,), total, worths = sign_in(site, "Ines"), len(site.queue("quality")), []
     best = sorted(
         (item["worth"] for item in site.space.ledger.latest("item", "open")), reverse=True
@@ -128,7 +128,7 @@ def test_two_answers_to_one_item_both_count_and_a_latecomer_is_told(site):
 
 
 def test_second_opinions_are_blind_and_give_agreement(site):
-    site.space.remember("review", "second_opinions", 1)
+    site.space.save_setting("review", "second_opinions", 1)
     ines, rui, third = sign_in(site, "Ines", "Rui", "Third")
     items = [get_item(site, item["id"]) for item in site.queue("quality")[:5]]
     for score, item in enumerate(items):

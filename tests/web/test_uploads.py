@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from postureops.teaching.uploads import sweep_uploads
-from postureops.workspace.footage import sweep_footage
-from postureops_flows.errands import Errand
+from postureops.ingestion.video_cache import sweep_footage
+from postureops.instructor.uploads.store import sweep_uploads
+from postureops_flows.web.background_jobs import Errand
 from sites import wait_for
 from videos import scene, write_video
 from visitors import Visitor, find_key, serve
@@ -17,7 +17,7 @@ def site(make_site):
 
 
 def test_names_sizes_and_owners_are_checked(site):
-    site.space.remember("web", "upload_gigabytes", 100 / 2**30)
+    site.space.save_setting("web", "upload_gigabytes", 100 / 2**30)
     app = serve(site)
     ines, rui = (Visitor(app, site, name, "--all-groups") for name in ("Ines", "Rui"))
     url, headers = ines.upload(), {"X-CSRF-Token": ines.get_csrf()}
@@ -35,7 +35,7 @@ def test_names_sizes_and_owners_are_checked(site):
 
 
 def test_a_day_of_clips_is_assigned_corrected_and_kept_from_other_groups(site):
-    site.space.remember("review", "second_opinions", 0)
+    site.space.save_setting("review", "second_opinions", 0)
     (site.root / "postureops.toml").write_text('timezone = "Pacific/Auckland"\n')
     site.ingest("blue.csv", "person,date,group,sae,score\nBea,2026-03-01,Blue,50,50\n")
     taken = {"creation_time": "2026-03-04T20:00:00Z"}
@@ -110,7 +110,7 @@ def test_a_day_of_clips_is_assigned_corrected_and_kept_from_other_groups(site):
         if path.is_file() and b"ftyp" in path.read_bytes()
     ]
 
-    site.space.remember("review", "clip_days", 0)
+    site.space.save_setting("review", "clip_days", 0)
     app.state.book.space.reload_settings()
     assert red.get(video).status_code == 404
     assert red.get(f"/items/{item['id']}/takes").json()["takes"][0]["clip"] is None

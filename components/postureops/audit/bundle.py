@@ -7,16 +7,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from postureops.audit.mentions import Mentions, list_names
 from postureops.audit.verify import verify
 from postureops.errors import InputError
 from postureops.files import replacing
+from postureops.identity.name_matching import Mentions, list_names
+from postureops.ledger import chain, maintenance
+from postureops.ledger.store import Entry
+from postureops.registry.cards import make_card
 from postureops.reports.page import Section, render_page
-from postureops.workspace import chain, upkeep
-from postureops.workspace.cards import make_card
-from postureops.workspace.home import Workspace
-from postureops.workspace.ledger import Entry
-from postureops.workspace.sources import to_stored_path
+from postureops.workspace.folder import Workspace
 
 # Of these kinds, only the listed facts leave. Of any kind that is in neither table, none does.
 _PARTLY = {
@@ -69,7 +68,7 @@ def export_bundle(space: Workspace, path: Path) -> dict[str, Any]:
         file.seek(0)
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         space.ledger.append(
-            Entry("export", to_stored_path(space, path), "written", {"sha256": sha256})
+            Entry("export", space.to_stored_path(path), "written", {"sha256": sha256})
         )
     return {"file": str(path), "sha256": sha256, "verified": checked["ok"], "head": checked["head"]}
 
@@ -91,11 +90,11 @@ def write_bundle(space: Workspace, file: IO[bytes]) -> dict[str, Any]:
 
 def read_report(space: Workspace, model: Entry) -> bytes:
     """From reports/, or else MLflow's copy."""
-    from postureops.workspace.registry import Registry
+    from postureops.registry.mlflow_migration import open_registry
 
     if (path := space.root / model["report"]).exists():
         return bytes(path.read_bytes())
-    with Registry(space).fetching(model["run_id"], "report.html") as copy:
+    with open_registry(space).fetching(model["run_id"], "report.html") as copy:
         return copy.read_bytes()
 
 
@@ -118,7 +117,7 @@ def _list_files(space: Workspace, checked: dict[str, Any]) -> Iterator[tuple[str
     )
     yield (
         "ledger.jsonl",
-        map(_to_line, upkeep.read_rows(space.ledger, checked["checked"]["entries"])),
+        map(_to_line, maintenance.read_rows(space.ledger, checked["checked"]["entries"])),
     )
 
 

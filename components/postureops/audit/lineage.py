@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from postureops.overrides import override
-from postureops.workspace import versions
-from postureops.workspace.home import Workspace
-from postureops.workspace.ledger import Entry
-from postureops.workspace.retrain_plan import Plan
+from postureops.datasets import versions
+from postureops.ledger.store import Entry
+from postureops.settings_parser import override
+from postureops.training.plan import Plan
+from postureops.workspace.folder import Workspace
 
 
 def recall_plan(space: Workspace, model: Entry) -> Plan:

@@ -8,14 +8,14 @@ from typing import Any
 import pandas as pd
 
 from postureops import progress
+from postureops.code_version import get_code_version
+from postureops.datasets import routing, versions
 from postureops.errors import IntegrityError
-from postureops.overrides import override
-from postureops.workspace import uses, versions
-from postureops.workspace.home import Workspace
-from postureops.workspace.ledger import Entry
-from postureops.workspace.results import LIVE, Finding
-from postureops.workspace.retrain_plan import get_code_version
-from postureops.workspace.scorer import Scorer
+from postureops.ledger.store import Entry
+from postureops.review.results import LIVE, Prediction
+from postureops.scoring.batch import Scorer
+from postureops.settings_parser import override
+from postureops.workspace.folder import Workspace
 
 _ROUNDING = {"score": 0.01, "low": 0.01, "high": 0.01, "confidence": 0.001}
 
@@ -53,8 +53,8 @@ class Recomputation:
         model = space.ledger.find("model", f"{kind}/{first['model_version']}")
         scorer = Scorer(space, kind, model, settings, position)
         version = versions.find_version(space, str(first["dataset_version"]))
-        files = uses.list_inputs(space, version, kind, scorer.profiles, position)
-        files = uses.drop_decisions(file for file in files if file.person in people)
+        files = routing.list_inputs(space, version, kind, scorer.profiles, position)
+        files = routing.drop_decisions(file for file in files if file.person in people)
         ids = {result.key.partition(":")[0] for result in results}
 
         def choose(table: pd.DataFrame) -> pd.Series:
@@ -65,13 +65,15 @@ class Recomputation:
         else:
             held = [
                 own
-                for own in uses.cluster(files)
+                for own in routing.cluster(files)
                 if any(f["stills"] or ids & set(f["takes"]) for f in own)
             ]
             batches = scorer.find_postures(held, choose)
         found = {finding.key: finding for batch in batches for finding in batch}
         filmed = (
-            {file.person for file in uses.select(files, "keypoints")} if kind == "quality" else ()
+            {file.person for file in routing.select(files, "keypoints")}
+            if kind == "quality"
+            else ()
         )
         takes = {finding.inputs for finding in found.values()}
         is_same_code = method and method["code_version"] == get_code_version()
@@ -89,7 +91,7 @@ class Recomputation:
                 yield f"result r{result.position} does not follow from its inputs: {difference}"
 
 
-def _find_difference(result: Entry, finding: Finding | None) -> str:
+def _find_difference(result: Entry, finding: Prediction | None) -> str:
     if finding is None or finding.inputs != result["inputs"]:
         return "the stored rows are not those that it was computed from"
     recorded: dict[str, Any] = result["estimate"]

@@ -5,15 +5,16 @@ from collections.abc import Collection
 from typing import Any
 
 from postureops.audit import lineage
+from postureops.datasets import versions
 from postureops.errors import UnknownError
-from postureops.workspace import champions, versions
-from postureops.workspace.home import Workspace
-from postureops.workspace.ledger import Entry
-from postureops.workspace.people import find_person
-from postureops.workspace.pseudonyms import Pseudonyms, get_names
-from postureops.workspace.publishing import publish
-from postureops.workspace.results import LIVE, find_result
-from postureops.workspace.sources import find_source
+from postureops.identity.pseudonyms import Pseudonyms, get_names
+from postureops.ingestion.sources import find_source
+from postureops.ledger.store import Entry
+from postureops.people.roster import find_person
+from postureops.registry import champions
+from postureops.review.published import publish
+from postureops.review.results import LIVE, find_result
+from postureops.workspace.folder import Workspace
 
 Trace = dict[str, Any]
 _MADE = (
@@ -62,7 +63,7 @@ def name_file(space: Workspace, name: str) -> str:
 
 def trace_result(space: Workspace, result: Entry) -> Trace:
     """`dataset` is what its model learnt from, and `scored_dataset` what its inputs came from."""
-    from postureops.audit.inputs import find_inputs
+    from postureops.audit.trace_inputs import find_inputs
 
     ledger, kind = space.ledger, result["model"]
     model = ledger.find("model", f"{kind}/{result['model_version']}")

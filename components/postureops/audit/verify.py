@@ -10,11 +10,13 @@ from typing import Any
 
 from postureops import progress
 from postureops.audit.recompute import Recomputation
+from postureops.datasets import parquet_store, versions
+from postureops.datasets.transaction import list_data
 from postureops.errors import InputError, PostureopsError
-from postureops.workspace import champions, store, upkeep, versions
-from postureops.workspace.change import list_data
-from postureops.workspace.home import Workspace
-from postureops.workspace.ledger import Entry
+from postureops.ledger import maintenance
+from postureops.ledger.store import Entry
+from postureops.registry import champions
+from postureops.workspace.folder import Workspace
 
 SAMPLE = 100
 
@@ -56,8 +58,8 @@ class _Audit:
 
     def check_ledger(self, head: str | None) -> Iterator[str]:
         ledger = self.space.ledger
-        yield from upkeep.find_breaks(ledger)
-        if head and (position := upkeep.find_link(ledger, head)):
+        yield from maintenance.find_breaks(ledger)
+        if head and (position := maintenance.find_link(ledger, head)):
             self.notes.append(f"The head that you gave is entry {position:,}'s.")
         elif head:
             yield f"no ledger entry has the head {head}: the ledger was rewritten or cut short"
@@ -69,7 +71,7 @@ class _Audit:
         for file in {file.key: file for file in space.ledger.history("file")}.values():
             self.checked["objects"] += 1
             what = f"DVC's copy of data/{file.key} ({file['md5']})"
-            yield from _compare(store.get_cached(space, file["md5"]), file["sha256"], what)
+            yield from _compare(parquet_store.get_cached(space, file["md5"]), file["sha256"], what)
         for number, listing in versions.build_listings(space):
             self.checked["objects"] += 1
             what = f"the listing of dataset version {number} ({hashes[number]})"
@@ -77,7 +79,7 @@ class _Audit:
                 yield f"{what} does not match the files that the ledger records"
             else:
                 sha256 = hashlib.sha256(listing).hexdigest()
-                yield from _compare(store.get_cached(space, hashes[number]), sha256, what)
+                yield from _compare(parquet_store.get_cached(space, hashes[number]), sha256, what)
         if version := versions.get_current(space):
             yield from self._check_checkout(version)
 
@@ -85,9 +87,9 @@ class _Audit:
         space = self.space
         if not space.ledger.latest("model"):
             return
-        from postureops.workspace.registry import Registry
+        from postureops.registry.mlflow_migration import open_registry
 
-        registry = Registry(space)
+        registry = open_registry(space)
         for model in space.ledger.latest("model"):  # now, since a new MLflow gives them new runs
             self.checked["models"] += 1
             folder = champions.get_folder(space, model["sha256"])

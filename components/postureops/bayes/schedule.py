@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from postureops.overrides import Amount, Count
+from postureops.settings_parser import Amount, Count
 
 
 @dataclass(frozen=True)

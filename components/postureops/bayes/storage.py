@@ -11,7 +11,7 @@ from torch import Tensor
 
 from postureops.errors import InputError, IntegrityError
 from postureops.files import write_atomically
-from postureops.formats import VERSIONS, check_format
+from postureops.format_versions import VERSIONS, check_format
 
 DESCRIPTION = "model.json"
 WEIGHTS = "weights.safetensors"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from postureops.overrides import Amount, Count, Share
+from postureops.settings_parser import Amount, Count, Share
 
 UNSURE = "The model is unsure."
 UNFAMILIAR = "This is unlike the data that the model learnt from."

@@ -5,17 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from postureops.measures import filler, lifter
-from postureops.measures.anatomy import (
-    JOINTS,
-    get_pair,
-)
+from postureops.measures.anatomy import JOINTS, get_pair
 from postureops.measures.curves import CURVES, compute_curves
 from postureops.measures.recovery import LIFT_EVERY, Stay, lift, stand_up
-from postureops.measures.signals import (
-    compute_median,
-    low_pass,
-    resample,
-)
+from postureops.measures.signals import compute_median, low_pass, resample
 from postureops.measures.walking import find_stays
 from postureops.tables import Flags, Floats
 from postureops.vocabulary import fold_term

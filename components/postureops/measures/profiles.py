@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
-from postureops.overrides import Between, override
+from postureops.settings_parser import Between, override
 from postureops.vocabulary import Kind, fold_term
 
 Tolerance = Annotated[float, Between(1e-6)]

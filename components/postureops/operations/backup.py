@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from postureops import progress
+from postureops.datasets import remote
+from postureops.datasets.transaction import changing
 from postureops.errors import InputError
 from postureops.files import replacing, write_atomically
-from postureops.workspace import remote, upkeep
-from postureops.workspace.change import changing
-from postureops.workspace.home import DVC_CONFIG, PRIVATE, SETTINGS, Workspace, to_sqlite_url
-from postureops.workspace.ledger import Entry, Ledger
+from postureops.ledger import maintenance
+from postureops.ledger.store import Entry, Ledger
+from postureops.workspace.folder import DVC_CONFIG, PRIVATE, SETTINGS, Workspace, to_sqlite_url
 from postureops.workspace.settings import read_settings, write_setting
 
 _DATABASES = ("mlflow.db", "prefect/prefect.db")
@@ -37,7 +38,7 @@ def back_up(space: Workspace, path: Path) -> dict[str, Any]:
     ):
         partial.touch(0o600)
         copy = Ledger(to_sqlite_url(Path(scratch, "ledger.db")))
-        upkeep.copy_ledger(space.ledger, copy)
+        maintenance.copy_ledger(space.ledger, copy)
         members = {f"{PRIVATE}/ledger.db": Path(scratch, "ledger.db")}
         for name in (name for name in _DATABASES if (space.private / name).exists()):
             members[f"{PRIVATE}/{name}"] = snapshot = Path(scratch, Path(name).name)

@@ -9,24 +9,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from postureops.datasets import parquet_store, routing, versions
+from postureops.datasets.columns import select_for
+from postureops.datasets.decision_tables import list_decisions
+from postureops.datasets.model_tables import build_keypoints
 from postureops.evaluation.calibration import COVERAGE
 from postureops.evaluation.drift import compute_h, compute_shifts
+from postureops.features.indicator_cache import compute_indicators
+from postureops.features.quality_table import load_quality
+from postureops.ledger.store import LAST_DAY, Entry
 from postureops.posture.features import read_joints
+from postureops.registry.champions import get_champion
+from postureops.registry.model_store import load_model
+from postureops.review.results import LIVE
 from postureops.skeleton.joints import JOINTS
 from postureops.skeleton.normalise import normalise
 from postureops.vocabulary import ANSWER, KINDS
-from postureops.workspace import store, uses, versions
-from postureops.workspace.assessments import build_keypoints
-from postureops.workspace.champions import get_champion
-from postureops.workspace.decisions import list_decisions
-from postureops.workspace.features import measure_postures
-from postureops.workspace.home import Workspace
-from postureops.workspace.ledger import Entry
-from postureops.workspace.quality_table import load_quality
-from postureops.workspace.results import LIVE
-from postureops.workspace.rows import select_for
-from postureops.workspace.score_plan import LAST_DAY
-from postureops.workspace.serving import load_model
+from postureops.workspace.folder import Workspace
 
 MIN_COUNT = 30  # assessments, takes or spot checks; an effect size over fewer is mostly noise
 _FACTS = ("id", "like", "date", "source")
@@ -94,11 +93,11 @@ class _Watch:
     def _load(self, version: Entry, position: int | None) -> pd.DataFrame:
         """`id`, what it is `like`, `date`, `source` and `labelled`, then what the model reads."""
         space, decisions = self.space, list_decisions(self.space, self.kind, position)
-        files = uses.list_inputs(space, version, self.kind, self.profiles, position)
-        files = uses.drop_decisions(files)
+        files = routing.list_inputs(space, version, self.kind, self.profiles, position)
+        files = routing.drop_decisions(files)
         table = values = pd.DataFrame()
         if files and self.kind == "quality":
-            postures = measure_postures(space, files, self.profiles)
+            postures = compute_indicators(space, files, self.profiles)
             table = load_quality(
                 space, files, decisions, postures, space.settings
             ).table.reset_index()
@@ -113,7 +112,7 @@ class _Watch:
                     f for f in files if f["labels"] or f["stills"] or answered & set(f["takes"])
                 ]
             sizes = np.cumsum([0, *(file["rows"] for file in reversed(files))])[:-1]
-            rows = store.read_files(space, files[-int((sizes < _MAX_ROWS).sum()) :])
+            rows = parquet_store.read_files(space, files[-int((sizes < _MAX_ROWS).sum()) :])
             table = select_for(build_keypoints(rows, decisions), "posture", self.profiles)
             table = table.sample(frac=1, random_state=0).groupby("id").head(_FRAMES_EACH)
             # A week of sitting upright is no drift, so bodies are compared within their class.

@@ -4,12 +4,12 @@ from collections import Counter
 from datetime import date
 from typing import Any
 
-from postureops.workspace import versions
-from postureops.workspace.champions import list_models
-from postureops.workspace.home import Workspace
-from postureops.workspace.inbox import list_refusals
-from postureops.workspace.runs import list_runs
-from postureops.workspace.uses import MEASURED
+from postureops.datasets import versions
+from postureops.datasets.routing import MEASURED
+from postureops.ingestion.inbox import list_refusals
+from postureops.registry.champions import list_models
+from postureops.workspace.folder import Workspace
+from postureops.workspace.run_status import list_runs
 
 
 def get_status(space: Workspace) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from postureops.bayes.schedule import Schedule
 from postureops.evaluation.policy import Abstention
-from postureops.overrides import Amount, Between, Share, Size
+from postureops.settings_parser import Amount, Between, Share, Size
 
 Window = Annotated[int, Between(0, 1000)]
 

@@ -8,19 +8,20 @@ from typing import Any
 import pandas as pd
 
 from postureops.errors import InputError, naming
-from postureops.overrides import override
-from postureops.readers import geometry, headerless, openpose, takes, who
+from postureops.readers import geometry, takes, who
 from postureops.readers.folders import is_yolo, list_frames, read_head
-from postureops.readers.json_files import read_json
-from postureops.readers.landmarks import read_npy
 from postureops.readers.limits import PHOTOS, VIDEOS, check_bytes, get_byte_limit
 from postureops.readers.options import ReadOptions
+from postureops.readers.poses import headerless, openpose
+from postureops.readers.poses.json_files import read_json
+from postureops.readers.poses.landmarks import read_npy
+from postureops.readers.poses.trc import read_trc
+from postureops.readers.poses.yolo import read_yolo
 from postureops.readers.reading import Reading
 from postureops.readers.seats import name_tracks
 from postureops.readers.spreadsheet import read_sheet
 from postureops.readers.table import to_reading
-from postureops.readers.trc import read_trc
-from postureops.readers.yolo import read_yolo
+from postureops.settings_parser import override
 from postureops.tables import unify_terms
 from postureops.vocabulary import fold_name, to_plain
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from postureops.errors import InputError
-from postureops.overrides import Between, override
+from postureops.settings_parser import Between, override
 
 _NUMBER = r"(-?\d+(?:\.\d+)?)"
 FACTS = ("person", "date", "exercise", "view", "group", "label")

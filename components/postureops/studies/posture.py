@@ -119,9 +119,11 @@ def shake(trials: list[Trial], simulated: bool) -> Iterator[Section]:
         list(_with_models(trials)), _JITTERS.items()
     ):
         with seeded(trial.seed):
-            shaken = Jitterer(jitter)(joints, torch.zeros(len(joints), dtype=torch.bool))
+            maybe_stale = Jitterer(jitter)(joints, torch.zeros(len(joints), dtype=torch.bool))
         rows = pd.DataFrame(
-            shaken.flatten(1).numpy(), trial.rows.index, [f"{j}_{a}" for j in JOINTS for a in "xy"]
+            maybe_stale.flatten(1).numpy(),
+            trial.rows.index,
+            [f"{j}_{a}" for j in JOINTS for a in "xy"],
         )
         out = model.predict(rows)
         right = out["label"] == trial.truth

@@ -15,10 +15,10 @@ from postureops.errors import DivergenceError, InputError
 from postureops.evaluation.metrics import compute_metrics
 from postureops.evaluation.splits import find_units
 from postureops.models import plan_training
-from postureops.overrides import merge
 from postureops.posture.training import PostureTraining
 from postureops.presets import build_settings
 from postureops.quality.training import QualityTraining
+from postureops.settings_parser import merge
 from postureops.studies import boosting, protocols
 from postureops.studies.baselines import Baseline
 from postureops.studies.design import Arm, Trial

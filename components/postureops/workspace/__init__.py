@@ -1,5 +1,1 @@
-"""A user's folder: settings, ledger, datasets, registry, results and review queue."""
-
-from postureops.privacy import stop_telemetry
-
-stop_telemetry()
+"""A workspace's folder, its settings and its locks."""

@@ -14,11 +14,11 @@ from tzlocal import get_localzone
 from postureops.errors import InputError, naming
 from postureops.evaluation.policy import Gate
 from postureops.files import write_atomically
-from postureops.formats import VERSIONS, check_format
+from postureops.format_versions import VERSIONS, check_format
 from postureops.measures.profiles import Profiles
-from postureops.overrides import Amount, Between, Count, Seed, Share, merge, override
 from postureops.presets import ModelSettings, build_settings
 from postureops.readers.options import ReadOptions
+from postureops.settings_parser import Amount, Between, Count, Seed, Share, merge, override
 from postureops.vocabulary import KINDS, Kind
 
 TEMPLATE = f"""\

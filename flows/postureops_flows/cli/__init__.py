@@ -23,7 +23,7 @@ from postureops_flows.cli import (
     users,
 )
 from postureops_flows.cli.frame import Group, state
-from postureops_flows.tuning import collect_seldom
+from postureops_flows.processes.gc_settings import collect_seldom
 
 app = Group(add_completion=False, pretty_exceptions_enable=False)
 

@@ -11,10 +11,10 @@ from postureops.errors import InputError, IntegrityError
 from postureops_flows.cli import options
 from postureops_flows.cli.display import printable
 from postureops_flows.cli.frame import Group, Reply, identify, open_workspace
-from postureops_flows.words import count
+from postureops_flows.orchestration.wording import count
 
 if TYPE_CHECKING:
-    from postureops.workspace.home import Workspace
+    from postureops.workspace.folder import Workspace
 
 commands, checks = Group(), Group()
 _MAX_LINES = 40
@@ -35,7 +35,7 @@ def trace(
     ] = None,
 ) -> Reply:
     """Show all that is behind a result, model or dataset, or what came of a file or person."""
-    from postureops.audit import outline, trace
+    from postureops.audit import trace, trace_tree
 
     if sum(map(bool, (id, person, file))) != 1 or (date and not person):
         raise InputError("give an ID, or --person with or without --date, or --file")
@@ -45,7 +45,7 @@ def trace(
     )
     found = trace.trace(space, name, options.parse_day(date, space.now))
     return found, ["From simulated data:"] * space.simulated + list(
-        outline.draw(outline.outline(found))
+        trace_tree.draw(trace_tree.outline(found))
     )
 
 
@@ -105,18 +105,18 @@ def forget(
     by: options.By = None,
 ) -> Reply:
     """Erase a person from the workspace and its remotes. It cannot be undone."""
-    from postureops.audit import forgetting
+    from postureops.erasure import forget
 
     space = open_workspace()
     actor = identify(space, by)
     if finish or not person:
         if person or not finish:
             raise InputError("name a person, or give --finish alone")
-        ended = forgetting.finish_erasures(space)
+        ended = forget.finish_erasures(space)
         return {"finished": ended}, [f"{count(ended, 'erasure')} finished."]
     if not yes:
         _ask_first(space, person)
-    done = forgetting.forget(space, person, actor)
+    done = forget.forget(space, person, actor)
     return done, [
         f"Erasure {done['erasure']} is finished: {count(done['stored_files'], 'stored file')} and "
         f"{count(done['entries'], 'ledger entry', 'ledger entries')} are gone.",
@@ -131,8 +131,8 @@ def forget(
 
 
 def _ask_first(space: "Workspace", name: str) -> None:
-    from postureops.audit.footprint import Footprint
-    from postureops.audit.papers import Papers
+    from postureops.erasure.footprint import Footprint
+    from postureops.erasure.user_files import Papers
 
     papers = Papers(found := Footprint(space, name))
     lines = [

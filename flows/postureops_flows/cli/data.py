@@ -7,10 +7,10 @@ import typer
 
 from postureops_flows.cli.display import Rows, describe, tell_agreement
 from postureops_flows.cli.frame import Group, Reply, open_workspace
-from postureops_flows.words import count
+from postureops_flows.orchestration.wording import count
 
 if TYPE_CHECKING:
-    from postureops.workspace.home import Workspace
+    from postureops.workspace.folder import Workspace
 
 commands = Group()
 
@@ -23,7 +23,7 @@ Remote = Annotated[
 @commands.add("list")
 def list_versions() -> Reply:
     """The dataset's versions, newest first."""
-    from postureops.workspace.versions import describe_version
+    from postureops.datasets.versions import describe_version
 
     found = [describe_version(version) for version in open_workspace().ledger.history("dataset")]
     return found, [Rows(found[::-1], ["version", "dataset", "at", "change", "people", "rows"])]
@@ -32,7 +32,7 @@ def list_versions() -> Reply:
 @commands.add("sources")
 def list_sources() -> Reply:
     """The files that were ingested, newest first."""
-    from postureops.workspace.sources import list_sources
+    from postureops.ingestion.sources import list_sources
 
     found = list_sources(open_workspace())
     columns = ["source", "name", "state", "at", "table", "accepted", "unchanged", "quarantined"]
@@ -42,7 +42,7 @@ def list_sources() -> Reply:
 @commands.add("diff")
 def diff(old: Version = None, new: Version = None) -> Reply:
     """What changed between two versions; by default, in the latest."""
-    from postureops.workspace.versions import compare_versions, find_version
+    from postureops.datasets.versions import compare_versions, find_version
 
     space = open_workspace()
     later = find_version(space, new)
@@ -60,7 +60,7 @@ def diff(old: Version = None, new: Version = None) -> Reply:
 @commands.add("quarantine")
 def quarantine() -> Reply:
     """The rows that were held back, and why. To mend them, ingest a corrected file."""
-    from postureops.workspace.sources import list_quarantine
+    from postureops.ingestion.sources import list_quarantine
 
     found = list_quarantine(open_workspace())
     return found, [Rows(found, ["file", "row", "cause"], "The quarantine is empty.")]
@@ -69,7 +69,7 @@ def quarantine() -> Reply:
 @commands.add("agreement")
 def agreement() -> Reply:
     """How well raters agree with each other, and their marks with the measured indicators."""
-    from postureops.workspace.quality_table import report_agreement
+    from postureops.features.quality_table import report_agreement
 
     found = report_agreement(open_workspace())
     scores = tell_agreement(found["scores"]) if found["scores"] else "too few have two raters."
@@ -87,7 +87,7 @@ def retract(
     ],
 ) -> Reply:
     """Withdraw a wrong file, with its results and queue items, as a new version."""
-    from postureops.workspace.retraction import retract
+    from postureops.ingestion.retract import retract
 
     done = retract(open_workspace(), file)
     return done, [
@@ -100,7 +100,7 @@ def retract(
 @commands.add("push")
 def push(remote: Remote = None) -> Reply:
     """Copy every version to the DVC remote."""
-    from postureops.workspace.remote import push
+    from postureops.datasets.remote import push
 
     sent = push(_open_with(remote))
     return {"pushed": sent}, [f"{count(sent, 'file')} pushed."]
@@ -109,7 +109,7 @@ def push(remote: Remote = None) -> Reply:
 @commands.add("pull")
 def pull(remote: Remote = None) -> Reply:
     """Fetch whatever is missing or damaged from the DVC remote."""
-    from postureops.workspace.remote import pull
+    from postureops.datasets.remote import pull
 
     fetched = pull(_open_with(remote))
     return {"pulled": fetched}, [f"{count(fetched, 'file')} pulled."]
@@ -118,7 +118,7 @@ def pull(remote: Remote = None) -> Reply:
 def _open_with(remote: str | None) -> "Workspace":
     space = open_workspace()
     if remote:
-        space.remember(
+        space.save_setting(
             "data",
             "remote",
             remote if "://" in remote else str(Path(remote).expanduser().resolve()),

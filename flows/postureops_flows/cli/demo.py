@@ -24,10 +24,10 @@ def demo(
     ] = None,
 ) -> Reply:
     """Run the whole loop on a simulated cohort, in a workspace of its own."""
-    from postureops.access import accounts, credentials
-    from postureops.workspace.home import SETTINGS, Workspace
+    from postureops.identity import accounts, credentials
+    from postureops.workspace.folder import SETTINGS, Workspace
     from postureops_flows import jobs
-    from postureops_flows.runtime import Orchestrator
+    from postureops_flows.orchestration.client import Orchestrator
 
     folder = folder or state.workspace or Path("demo")
     if not (folder / SETTINGS).exists() and folder.is_dir() and any(folder.iterdir()):

@@ -19,8 +19,8 @@ from postureops_flows.cli import reading
 from postureops_flows.cli.display import Shown, printable, show, showing_progress
 
 if TYPE_CHECKING:
-    from postureops.workspace.actors import Actor
-    from postureops.workspace.home import Workspace
+    from postureops.identity.actors import Actor
+    from postureops.workspace.folder import Workspace
 
 # A command returns its JSON value, and what to show a person instead.
 Reply = tuple[Any, Shown]
@@ -44,18 +44,18 @@ state = State()
 
 
 def open_workspace() -> "Workspace":
-    from postureops.workspace.home import Workspace
+    from postureops.workspace.folder import Workspace
 
     return Workspace(state.workspace) if state.workspace else Workspace.find(Path.cwd())
 
 
 def identify(space: "Workspace", typed: str | None) -> "Actor":
     """A typed name; else the account of POSTUREOPS_TOKEN; else the login's name, as if typed."""
-    from postureops.workspace.actors import Actor
+    from postureops.identity.actors import Actor
 
     if typed is not None or not (token := os.environ.get("POSTUREOPS_TOKEN")):
         return Actor.from_typed(getpass.getuser() if typed is None else typed)
-    from postureops.access.credentials import find_holder
+    from postureops.identity.credentials import find_holder
 
     if account := find_holder(space, "token", token):
         return account

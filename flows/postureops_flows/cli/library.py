@@ -13,7 +13,7 @@ from postureops.readers.options import ReadOptions
 from postureops_flows.cli import options
 from postureops_flows.cli.display import Rows, describe
 from postureops_flows.cli.frame import Group, Reply, open_workspace, state
-from postureops_flows.words import count
+from postureops_flows.orchestration.wording import count
 
 if TYPE_CHECKING:
     import pandas as pd

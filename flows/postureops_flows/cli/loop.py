@@ -14,7 +14,7 @@ from postureops_flows.cli import options
 from postureops_flows.cli.display import describe, tell_agreement
 from postureops_flows.cli.frame import Group, Reply, open_workspace, state
 from postureops_flows.cli.models import replay
-from postureops_flows.words import count, tell_promotion
+from postureops_flows.orchestration.wording import count, tell_promotion
 
 commands = Group()
 
@@ -24,7 +24,7 @@ _MAX_FILES = 20
 @commands.add("init")
 def init(folder: Annotated[Path | None, typer.Argument(metavar="DIR")] = None) -> Reply:
     """Make a workspace: a folder for settings, data, models and the ledger."""
-    from postureops.workspace.home import Workspace
+    from postureops.workspace.folder import Workspace
 
     folder = folder or state.workspace or Path()
     space = Workspace.create(folder)
@@ -41,7 +41,7 @@ def ingest(
 ) -> Reply:
     """Read files, validate their rows, and store them as a new dataset version."""
     from postureops_flows import jobs
-    from postureops_flows.runtime import Orchestrator
+    from postureops_flows.orchestration.client import Orchestrator
 
     with Orchestrator(open_workspace()) as prefect:
         done = jobs.ingest(prefect, paths, reading)
@@ -49,7 +49,7 @@ def ingest(
 
 
 def tell_ingest(done: dict[str, Any]) -> Iterator[str]:
-    from postureops.workspace.sources import tell_moves
+    from postureops.ingestion.sources import tell_moves
 
     if len(done["files"]) > _MAX_FILES:
         yield f"{done['accepted']:,} rows accepted from {len(done['files']):,} files. The first:"
@@ -108,7 +108,7 @@ def retrain(
     """Train, tune, calibrate and judge new models, and promote those that pass the gate."""
     from postureops.workspace.settings import gather_changes
     from postureops_flows import jobs
-    from postureops_flows.runtime import Orchestrator
+    from postureops_flows.orchestration.client import Orchestrator
 
     kinds = tuple(kind for kind in KINDS if model in (None, kind))
     if reproduce:
@@ -147,7 +147,7 @@ def score(
 ) -> Reply:
     """Score the rows that have neither result nor label, and queue the doubtful ones."""
     from postureops_flows import jobs
-    from postureops_flows.runtime import Orchestrator
+    from postureops_flows.orchestration.client import Orchestrator
 
     with Orchestrator(open_workspace()) as prefect:
         done = jobs.score(

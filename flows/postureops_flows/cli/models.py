@@ -25,10 +25,10 @@ def list_models(
     ] = None,
 ) -> Reply:
     """Every registered version, with its error on people that it never learnt from."""
-    from postureops.workspace import champions
+    from postureops.registry import champions, promotion
 
     space = open_workspace()
-    for warning in [] if at else champions.mirror_aliases(space):
+    for warning in [] if at else promotion.mirror_aliases(space):
         typer.echo(warning, err=True)
     found = champions.list_models(space, at and _parse_moment(at, space.now))
     rows = [
@@ -60,7 +60,7 @@ def list_models(
 @commands.add("history")
 def history() -> Reply:
     """Who promoted, rolled back or paused which model, and why."""
-    from postureops.workspace import champions
+    from postureops.registry import champions
 
     found = champions.list_actions(open_workspace())
     rows = [action | {"by": champions.tell_who(action)} for action in reversed(found)]
@@ -70,8 +70,8 @@ def history() -> Reply:
 @commands.add("card")
 def card(version: Version) -> Reply:
     """Write a version's model card afresh."""
-    from postureops.workspace.cards import write_card
-    from postureops.workspace.champions import find_model
+    from postureops.registry.cards import write_card
+    from postureops.registry.champions import find_model
 
     space = open_workspace()
     path = write_card(space, find_model(space, version))
@@ -81,10 +81,10 @@ def card(version: Version) -> Reply:
 @commands.add("promote")
 def promote(version: Version, reason: Reason, by: options.By = None) -> Reply:
     """Make a version champion: approve one that waits, or overrule the gate."""
-    from postureops.workspace import champions, control
+    from postureops.registry import champions, promotion
 
     space = open_workspace()
-    control.promote(
+    promotion.promote(
         space, model := champions.find_model(space, version), identify(space, by), reason
     )
     facts = {"model": model["model"], "version": model["version"], "champion": True}
@@ -94,10 +94,10 @@ def promote(version: Version, reason: Reason, by: options.By = None) -> Reply:
 @commands.add("rollback")
 def rollback(model: options.ModelName, reason: Reason, by: options.By = None) -> Reply:
     """Return to the champion before this one."""
-    from postureops.workspace import control
+    from postureops.registry import promotion
 
     space = open_workspace()
-    version = control.roll_back(space, model.value, identify(space, by), reason)
+    version = promotion.roll_back(space, model.value, identify(space, by), reason)
     facts = {"model": model, "version": version, "champion": True}
     return facts, [f"{model}/{version} is the champion again. {_LATER}"]
 
@@ -116,8 +116,8 @@ def resume(model: options.ModelName, reason: Reason, by: options.By = None) -> R
 
 def replay(kinds: tuple[Kind, ...], version: str) -> Iterator[Reply]:
     """A bare number means that version of each model that has one."""
-    from postureops.audit.replay import reproduce
-    from postureops.workspace.champions import find_model
+    from postureops.audit.reproduce import reproduce
+    from postureops.registry.champions import find_model
 
     space = open_workspace()
     numbered = space.ledger.latest("model", keys=[f"{kind}/{version}" for kind in kinds])
@@ -138,10 +138,10 @@ def replay(kinds: tuple[Kind, ...], version: str) -> Iterator[Reply]:
 
 
 def _set_paused(model: options.ModelName, paused: bool, reason: str, by: str | None) -> Reply:
-    from postureops.workspace import control
+    from postureops.registry import promotion
 
     space = open_workspace()
-    control.set_paused(space, model.value, paused, identify(space, by), reason)
+    promotion.set_paused(space, model.value, paused, identify(space, by), reason)
     return {"model": model, "paused": paused}, [
         f"The {model} model is {'paused' if paused else 'served again'}."
     ]

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from postureops.errors import InputError
-from postureops.overrides import merge
+from postureops.settings_parser import merge
 
 
 class ModelName(StrEnum):

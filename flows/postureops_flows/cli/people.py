@@ -9,7 +9,7 @@ import typer
 from postureops.errors import naming
 from postureops_flows.cli.display import Rows
 from postureops_flows.cli.frame import Group, Reply, open_workspace
-from postureops_flows.words import count
+from postureops_flows.orchestration.wording import count
 
 commands = Group()
 
@@ -19,9 +19,9 @@ def import_roster(
     file: Path, sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook.")] = None
 ) -> Reply:
     """Add or update people from a roster: name, aliases, group, consent and any attributes."""
+    from postureops.identity.actors import Actor
+    from postureops.ingestion.merge_people import import_roster
     from postureops.readers.roster import read_roster
-    from postureops.workspace.actors import Actor
-    from postureops.workspace.merging import import_roster
 
     space = open_workspace()
     with naming(file):
@@ -38,7 +38,7 @@ def import_roster(
 @commands.add("list")
 def list_people() -> Reply:
     """Everybody, with those who are held for confirmation first."""
-    from postureops.workspace.people import list_people
+    from postureops.people.roster import list_people
 
     found = sorted(list_people(open_workspace()), key=lambda person: person["status"] != "held")
     rows = [person | {"consent": "yes" if person["consent"] else "no"} for person in found]
@@ -48,7 +48,7 @@ def list_people() -> Reply:
 @commands.add("confirm")
 def confirm(name: str) -> Reply:
     """Accept a name that is not on the roster as a new person."""
-    from postureops.workspace.people import confirm
+    from postureops.people.roster import confirm
 
     confirmed = confirm(open_workspace(), name)
     return {"confirmed": confirmed}, [f"{confirmed} is confirmed, and will be in the next scoring."]
@@ -57,7 +57,7 @@ def confirm(name: str) -> Reply:
 @commands.add("merge")
 def merge(name: str, into: str) -> Reply:
     """Make NAME another spelling of INTO, and move everything of theirs. It cannot be undone."""
-    from postureops.workspace.merging import merge
+    from postureops.ingestion.merge_people import merge
 
     done = merge(open_workspace(), name, into)
     return done, [f"{done['merged']} is now {done['into']}. The next `score` renews their results."]

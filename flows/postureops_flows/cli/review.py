@@ -8,7 +8,7 @@ import typer
 from postureops.errors import naming
 from postureops_flows.cli.display import Rows
 from postureops_flows.cli.frame import Group, Reply, identify, open_workspace
-from postureops_flows.words import count
+from postureops_flows.orchestration.wording import count
 
 commands = Group()
 
@@ -21,7 +21,7 @@ NewClass = Annotated[
 @commands.add("list")
 def list_items() -> Reply:
     """What waits for an instructor. The model's estimate is not shown."""
-    from postureops.workspace.review import list_items
+    from postureops.review.queue import list_items
 
     items = list_items(open_workspace())
     columns = [
@@ -50,7 +50,7 @@ def decide(
     new_class: NewClass = False,
 ) -> Reply:
     """Answer an item. The answer is in the next `score` report, and a label in the next retrain."""
-    from postureops.workspace.answering import Answer, decide
+    from postureops.review.answers import Answer, decide
 
     space, answer = open_workspace(), Answer(item, score, label, unusable=unusable, note=note)
     (done,) = decide(space, [answer], identify(space, by), new_class)
@@ -60,7 +60,7 @@ def decide(
 @commands.add("undo")
 def undo(item: Annotated[int, typer.Argument(metavar="ID")], by: By) -> Reply:
     """Take back your answer to an item."""
-    from postureops.workspace.answering import undo
+    from postureops.review.answers import undo
 
     space = open_workspace()
     undo(space, item, identify(space, by))
@@ -76,7 +76,7 @@ def override(
     label: str | None = None,
 ) -> Reply:
     """Replace a published score or class."""
-    from postureops.workspace.answering import Answer, override
+    from postureops.review.answers import Answer, override
 
     space = open_workspace()
     done = override(space, result, Answer(0, score, label, note=reason), identify(space, by))
@@ -86,7 +86,7 @@ def override(
 @commands.add("export")
 def export(file: Annotated[Path, typer.Argument(help="A new .csv file.")]) -> Reply:
     """Write the queue as a sheet. Once it is filled in, `review import` takes it back."""
-    from postureops.workspace.exports import export_queue
+    from postureops.review.exports import export_queue
 
     items = export_queue(open_workspace(), file)
     return {"file": str(file), "items": items}, [f"{count(items, 'item')} written to {file}."]
@@ -96,7 +96,7 @@ def export(file: Annotated[Path, typer.Argument(help="A new .csv file.")]) -> Re
 def import_answers(file: Path, by: By, new_class: NewClass = False) -> Reply:
     """Decide every item that has a score or a label in an exported sheet, or none of them."""
     from postureops.readers.answers import read_answers
-    from postureops.workspace.answering import Answer, decide
+    from postureops.review.answers import Answer, decide
 
     space = open_workspace()
     with naming(file):

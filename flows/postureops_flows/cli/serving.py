@@ -12,7 +12,7 @@ import typer
 from postureops.errors import InputError, IntegrityError, PostureopsError
 from postureops_flows.cli.display import show
 from postureops_flows.cli.frame import Group, Reply, open_workspace
-from postureops_flows.words import count, tell_drift
+from postureops_flows.orchestration.wording import count, tell_drift
 
 commands = Group()
 
@@ -25,9 +25,9 @@ def up(
     ] = None,
 ) -> Iterator[Reply]:
     """Start the web app, Prefect, MLflow and the daily schedule on this machine, until Ctrl-C."""
-    from postureops.access.accounts import list_accounts
-    from postureops.workspace.runs import has_missed_a_day
-    from postureops_flows.services import PARTS, Services
+    from postureops.identity.accounts import list_accounts
+    from postureops.workspace.run_status import has_missed_a_day
+    from postureops_flows.cli.supervisor import PARTS, Services
 
     if unknown := set(only or ()) - set(PARTS):
         raise InputError(f"--only takes {', '.join(PARTS)}, not {min(unknown)!r}")
@@ -59,7 +59,7 @@ def up(
 @commands.add("notify")
 def notify() -> Reply:
     """Tell each instructor with work how much waits, at most once a day."""
-    from postureops.teaching.messages import tell_instructors
+    from postureops.operations.notifications import tell_instructors
 
     done = tell_instructors(open_workspace())
     if done["failed"]:
@@ -72,9 +72,9 @@ def notify() -> Reply:
 @commands.add("daily")
 def daily() -> Reply:
     """Do the daily run now: the inbox, scores, drift, any retrain, and messages."""
-    from postureops.workspace.runs import list_runs
-    from postureops_flows.errands import run_daily
-    from postureops_flows.runtime import Orchestrator
+    from postureops.workspace.run_status import list_runs
+    from postureops_flows.orchestration.client import Orchestrator
+    from postureops_flows.web.background_jobs import run_daily
 
     space = open_workspace()
     try:

@@ -5,7 +5,7 @@ from typing import Any
 
 from postureops_flows.cli.display import describe
 from postureops_flows.cli.frame import Group, Reply, open_workspace
-from postureops_flows.words import count, tell_drift
+from postureops_flows.orchestration.wording import count, tell_drift
 
 commands = Group()
 

@@ -24,7 +24,7 @@ def study(
     from postureops.studies.catalogue import STUDIES
     from postureops.workspace.settings import gather_changes
     from postureops_flows import jobs
-    from postureops_flows.runtime import Orchestrator
+    from postureops_flows.orchestration.client import Orchestrator
 
     if name is None:
         listed = [{"study": key, "question": found.question} for key, found in STUDIES.items()]

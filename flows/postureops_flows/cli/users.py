@@ -12,8 +12,8 @@ from postureops_flows.cli.display import Rows
 from postureops_flows.cli.frame import Group, Reply, open_workspace
 
 if TYPE_CHECKING:
-    from postureops.access.accounts import Account
-    from postureops.workspace.home import Workspace
+    from postureops.identity.accounts import Account
+    from postureops.workspace.folder import Workspace
 
 commands = Group()
 
@@ -43,7 +43,7 @@ def add(
     webhook: Webhook = None,
 ) -> Reply:
     """Make an account, by default an instructor's, and print the link that sets its password."""
-    from postureops.access import accounts, credentials
+    from postureops.identity import accounts, credentials
 
     space = open_workspace()
     facts = _gather(roles or [Role.INSTRUCTOR], groups, all_groups, email, webhook)
@@ -64,7 +64,7 @@ def change(
     webhook: Webhook = None,
 ) -> Reply:
     """Replace an account's roles, groups or addresses. It holds from their next click."""
-    from postureops.access.accounts import change_account
+    from postureops.identity.accounts import change_account
 
     facts = _gather(roles, groups, all_groups, email, webhook)
     account = change_account(space := open_workspace(), name, **facts)
@@ -74,7 +74,7 @@ def change(
 @commands.add("list")
 def list_users() -> Reply:
     """Every account."""
-    from postureops.access.accounts import list_accounts
+    from postureops.identity.accounts import list_accounts
 
     found = [_describe(account) for account in list_accounts(open_workspace())]
     rows = [user | {"groups": user["groups"] or "all"} for user in found]
@@ -85,7 +85,7 @@ def list_users() -> Reply:
 @commands.add("link")
 def link(name: str) -> Reply:
     """Print a new one-time link, at which somebody sets their password."""
-    from postureops.access import accounts, credentials
+    from postureops.identity import accounts, credentials
 
     space = open_workspace()
     account = accounts.find_account(space, name)
@@ -97,7 +97,7 @@ def token(
     name: str, revoke: Annotated[bool, typer.Option("--revoke", help="End all of theirs.")] = False
 ) -> Reply:
     """Print a new API token, which acts as that account for a year. It is shown only once."""
-    from postureops.access import accounts, credentials
+    from postureops.identity import accounts, credentials
 
     space = open_workspace()
     account = accounts.find_account(space, name)
@@ -111,7 +111,7 @@ def token(
 @commands.add("remove")
 def remove(name: str) -> Reply:
     """End an account at once. Its decisions stay."""
-    from postureops.access import accounts, credentials
+    from postureops.identity import accounts, credentials
 
     space = open_workspace()
     accounts.remove_account(space, account := accounts.find_account(space, name))
@@ -138,7 +138,7 @@ def _gather(
 
 
 def _list_doubts(space: "Workspace", account: "Account") -> Iterator[str]:
-    from postureops.workspace.groups import get_group
+    from postureops.people.groups import get_group
 
     known = {fold_term(g): g for g in map(get_group, space.ledger.latest("person")) if g}
     for group in account.groups or ():

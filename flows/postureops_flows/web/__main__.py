@@ -5,7 +5,7 @@ import sys
 
 import uvicorn
 
-from postureops_flows.tuning import collect_seldom
+from postureops_flows.processes.gc_settings import collect_seldom
 from postureops_flows.web.app import create_app
 
 collect_seldom()

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Depends, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from postureops.teaching import queue
+from postureops.identity.actors import ENGINEER, INSTRUCTOR
+from postureops.instructor.queue import workload
+from postureops.review import answers, queue
 from postureops.vocabulary import Kind
-from postureops.workspace import answering, review
-from postureops.workspace.actors import ENGINEER, INSTRUCTOR
 from postureops_flows.web.visits import Visit, allow
 
 
@@ -72,7 +72,7 @@ def predict(
 
     Where it abstains, only `abstain` and `reason` are given.
     """
-    from postureops.workspace.predicting import predict_rows
+    from postureops.scoring.online import predict_rows
 
     version, out = predict_rows(visit.space, model, rows)
     return Predictions.model_construct(version=version, rows=out)
@@ -81,26 +81,26 @@ def predict(
 @router.get("/queue")
 def list_queue(visit: Instructor, limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> Queue:
     """What waits in your groups, most useful first."""
-    work = queue.get_workload(visit.space, visit.account)
-    items = review.describe_items(visit.space, work.list_first(limit))
+    work = workload.get_workload(visit.space, visit.account)
+    items = queue.describe_items(visit.space, work.list_first(limit))
     return Queue(today=work.today, later=work.later, items=[Item(**item) for item in items])
 
 
 @router.put("/items/{id}/decision")
 def decide(visit: Instructor, id: int, decision: Decision) -> dict[str, Any]:
     """Answer an item, or correct your own answer. It is 409 if somebody else has closed it."""
-    answer = answering.Answer(id, **decision.model_dump(exclude={"new_class"}))
-    return answering.decide(visit.space, [answer], visit.account, decision.new_class)[0]
+    answer = answers.Answer(id, **decision.model_dump(exclude={"new_class"}))
+    return answers.decide(visit.space, [answer], visit.account, decision.new_class)[0]
 
 
 @router.delete("/items/{id}/decision", status_code=204)
 def undo(visit: Instructor, id: int) -> None:
     """Take back your answer."""
-    answering.undo(visit.space, id, visit.account)
+    answers.undo(visit.space, id, visit.account)
 
 
 @router.post("/results/{id}/override")
 def override(visit: Instructor, id: str, override: Override) -> dict[str, Any]:
     """Replace a published score or class."""
-    answer = answering.Answer(0, override.score, override.label, note=override.reason)
-    return answering.override(visit.space, id, answer, visit.account)
+    answer = answers.Answer(0, override.score, override.label, note=override.reason)
+    return answers.override(visit.space, id, answer, visit.account)

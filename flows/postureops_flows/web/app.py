@@ -21,12 +21,12 @@ from postureops.errors import (
     UnavailableError,
     UnknownError,
 )
-from postureops.teaching.gradebook import Gradebook
-from postureops.teaching.uploads import sweep_uploads
-from postureops.workspace.footage import sweep_footage
-from postureops.workspace.groups import look_up_groups
-from postureops.workspace.home import Workspace
-from postureops.workspace.remembering import RememberingLedger
+from postureops.ingestion.video_cache import sweep_footage
+from postureops.instructor.progress.gradebook import Gradebook
+from postureops.instructor.uploads.store import sweep_uploads
+from postureops.ledger.cache import CachedLedger
+from postureops.people.groups import look_up_groups
+from postureops.workspace.folder import Workspace
 from postureops_flows.web import api, audit, progress, queue, signin, system, uploads
 from postureops_flows.web.gatekeeping import Gatekeeper
 from postureops_flows.web.pages import go_to, render
@@ -38,7 +38,7 @@ _STATUSES: dict[type, int] = {UnknownError: 404, ConflictError: 409, InputError:
 
 
 def create_app(root: str | Path) -> FastAPI:
-    space = Workspace(root, RememberingLedger)
+    space = Workspace(root, CachedLedger)
     if not space.ledger.latest("upgrade", "done", keys=["groups"]):
         look_up_groups(space)
     app = FastAPI(

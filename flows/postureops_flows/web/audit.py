@@ -7,13 +7,14 @@ from contextlib import suppress
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
-from postureops.audit import bundle, lineage, outline, trace
+from postureops.audit import bundle, lineage, trace, trace_tree
+from postureops.datasets import versions
 from postureops.errors import UnknownError
-from postureops.teaching.downloads import note_download
-from postureops.workspace import champions, versions
-from postureops.workspace.cards import make_card
-from postureops_flows.errands import Errand
+from postureops.instructor.progress.downloads import note_download
+from postureops.registry import champions
+from postureops.registry.cards import make_card
 from postureops_flows.web import graph
+from postureops_flows.web.background_jobs import Errand
 from postureops_flows.web.pages import go_to, render
 from postureops_flows.web.visits import Form, Overseer
 
@@ -72,7 +73,11 @@ def show_trace(visit: Overseer, id: str = "", date: str = "", json: bool = False
     if json:
         return JSONResponse(found)
     return render(
-        visit.request, "trace", trace=found, tree=outline.outline(found), graph=graph.lay_out(found)
+        visit.request,
+        "trace",
+        trace=found,
+        tree=trace_tree.outline(found),
+        graph=graph.lay_out(found),
     )
 
 

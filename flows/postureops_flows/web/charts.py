@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from postureops.teaching.gradebook import Day
+from postureops.instructor.progress.gradebook import Day
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from postureops.audit.trace import Trace
-from postureops_flows.words import count
+from postureops_flows.orchestration.wording import count
 
 WIDTH, HEIGHT, _ACROSS, _DOWN = 172, 52, 220, 64
 _MAX_BOXES = 3

@@ -12,9 +12,9 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from postureops.errors import InputError
 from postureops.vocabulary import to_band
+from postureops_flows.orchestration.wording import count
 from postureops_flows.web import charts
 from postureops_flows.web.visits import get_cookie, get_space, to_csrf_token
-from postureops_flows.words import count
 
 
 def _to_day(day: str | None) -> str:

@@ -5,16 +5,18 @@ from contextlib import suppress
 from fastapi import APIRouter, Response
 
 from postureops.errors import ConflictError, UnknownError
-from postureops.teaching import downloads
-from postureops.teaching.agreement import compare_instructors
-from postureops.teaching.evidence import list_classes
-from postureops.teaching.portrait import draw_portrait, find_person
-from postureops.teaching.standing import Standing, list_groups
-from postureops.workspace import answering, merging, people
-from postureops.workspace.groups import check_reach
-from postureops.workspace.pseudonyms import get_names
-from postureops.workspace.results import find_result
-from postureops_flows.errands import Errand
+from postureops.identity.pseudonyms import get_names
+from postureops.ingestion import merge_people
+from postureops.instructor.progress import downloads
+from postureops.instructor.progress.group import Standing, list_groups
+from postureops.instructor.progress.person import draw_portrait, find_person
+from postureops.instructor.progress.rater_agreement import compare_instructors
+from postureops.instructor.queue.item_context import list_classes
+from postureops.people import roster
+from postureops.people.groups import check_reach
+from postureops.review import answers
+from postureops.review.results import find_result
+from postureops_flows.web.background_jobs import Errand
 from postureops_flows.web.pages import go_to, parse_number, render
 from postureops_flows.web.visits import Anyone, Form, Instructor, Staff, Visit
 
@@ -62,9 +64,9 @@ def confirm(visit: Staff, key: str, form: Form) -> Response:
     stranger, into = find_person(visit.book, visit.account, key), form.get("into")
     if into and into != "new" and stranger.payload.get("held"):
         known = find_person(visit.book, visit.account, into)
-        merging.merge(visit.space, stranger["name"], known["name"])
+        merge_people.merge(visit.space, stranger["name"], known["name"])
     else:
-        people.confirm(visit.space, stranger["name"])
+        roster.confirm(visit.space, stranger["name"])
     with suppress(ConflictError):  # then the daily run scores them
         Errand(visit.space, "score").start(visit.account)
     return go_to("/groups", name=form.get("group"))
@@ -82,8 +84,8 @@ def override_page(visit: Instructor, reference: str) -> Response:
 @router.post("/results/{reference}/override")
 def override(visit: Instructor, reference: str, form: Form) -> Response:
     score, reason = parse_number(form.get("score")), form.get("reason", "")
-    answer = answering.Answer(0, score, form.get("label"), note=reason)
-    answering.override(visit.space, reference, answer, visit.account)
+    answer = answers.Answer(0, score, form.get("label"), note=reason)
+    answers.override(visit.space, reference, answer, visit.account)
     person = find_result(visit.space, reference).person
     return go_to(f"/people/{person}" if person else "/groups")
 

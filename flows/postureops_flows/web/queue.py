@@ -6,13 +6,13 @@ from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, JSONResponse
 
 from postureops.errors import ConflictError, InputError
-from postureops.teaching import evidence, queue, takes
-from postureops.teaching.readiness import list_untrained
+from postureops.identity.actors import ENGINEER
+from postureops.instructor.progress.labels_needed import list_untrained
+from postureops.instructor.queue import item_context, playback, workload
+from postureops.ledger.store import Entry
+from postureops.review import answers, claims, queue
 from postureops.vocabulary import KINDS
-from postureops.workspace import answering, holds, review
-from postureops.workspace.actors import ENGINEER
-from postureops.workspace.ledger import Entry
-from postureops_flows.errands import Errand
+from postureops_flows.web.background_jobs import Errand
 from postureops_flows.web.pages import go_to, parse_number, render
 from postureops_flows.web.visits import Form, Instructor, Staff, Visit
 
@@ -21,74 +21,74 @@ router = APIRouter()
 
 @router.get("/queue")
 def next_item(visit: Instructor, after: int = 0, extra: bool = False) -> Response:
-    work, item = queue.take_next(visit.space, visit.account, extra)
-    answered = evidence.reveal(visit.space, visit.account, after) if after else None
+    work, item = workload.take_next(visit.space, visit.account, extra)
+    answered = item_context.reveal(visit.space, visit.account, after) if after else None
     return _show(visit, work, item, answered=answered, extra=extra)
 
 
 @router.get("/queue/list")
 def list_today(visit: Instructor) -> Response:
-    work = queue.get_workload(visit.space, visit.account)
-    items = review.describe_items(visit.space, work.list_first(min(work.today, 200)))
+    work = workload.get_workload(visit.space, visit.account)
+    items = queue.describe_items(visit.space, work.list_first(min(work.today, 200)))
     return render(visit.request, "today", work=work, items=items)
 
 
 @router.post("/queue/skipped")
 def bring_back(visit: Instructor) -> Response:
-    holds.bring_back(visit.space, visit.account)
+    claims.bring_back(visit.space, visit.account)
     return go_to("/queue")
 
 
 @router.get("/items/{number}")
 def show_item(visit: Instructor, number: int, extra: bool = False) -> Response:
-    item = review.find_item(visit.space, number, visit.account)
-    rater = answering.find_rater(visit.space, visit.account)
-    if item.state != "open" and not review.wants_opinion(item, rater):
+    item = queue.find_item(visit.space, number, visit.account)
+    rater = answers.find_rater(visit.space, visit.account)
+    if item.state != "open" and not queue.wants_opinion(item, rater):
         raise ConflictError("this item has been answered or withdrawn meanwhile")
-    holds.hold(visit.space, visit.account, number)
-    return _show(visit, queue.get_workload(visit.space, visit.account), item, extra=extra)
+    claims.hold(visit.space, visit.account, number)
+    return _show(visit, workload.get_workload(visit.space, visit.account), item, extra=extra)
 
 
 @router.get("/items/{number}/takes")
 def list_takes(visit: Instructor, number: int) -> Response:
-    item = review.find_item(visit.space, number, visit.account)
-    found = takes.list_takes(visit.space, visit.account, item)
-    return JSONResponse({"bones": takes.SIDED_BONES, "takes": found})
+    item = queue.find_item(visit.space, number, visit.account)
+    found = playback.list_takes(visit.space, visit.account, item)
+    return JSONResponse({"bones": playback.SIDED_BONES, "takes": found})
 
 
 @router.get("/clips/{source}")
 def play_clip(visit: Instructor, source: int) -> Response:
-    return FileResponse(takes.find_clip(visit.space, visit.account, source))
+    return FileResponse(playback.find_clip(visit.space, visit.account, source))
 
 
 @router.post("/items/{number}")
 def answer(visit: Instructor, number: int, form: Form) -> Response:
-    item = review.find_item(visit.space, number, visit.account)
+    item = queue.find_item(visit.space, number, visit.account)
     try:
-        answering.decide(visit.space, [_to_answer(number, form)], visit.account, "other" in form)
+        answers.decide(visit.space, [_to_answer(number, form)], visit.account, "other" in form)
     except ConflictError:
         raise
     except InputError as error:
-        work = queue.get_workload(visit.space, visit.account)
+        work = workload.get_workload(visit.space, visit.account)
         return _show(visit, work, item, 400, error=str(error), form=form, extra=form.get("extra"))
     return go_to("/queue", after=number, extra=form.get("extra"))
 
 
 @router.post("/items/{number}/skip")
 def skip(visit: Instructor, number: int, form: Form) -> Response:
-    queue.skip(visit.space, visit.account, number)
+    workload.skip(visit.space, visit.account, number)
     return go_to("/queue", extra=form.get("extra"))
 
 
 @router.post("/items/{number}/undo")
 def undo(visit: Instructor, number: int, form: Form) -> Response:
-    mine = answering.undo(visit.space, number, visit.account)
+    mine = answers.undo(visit.space, number, visit.account)
     note = visit.space.ledger.find("note", mine.key)
     kept = {f"mark-{name}": f"{mark:g}" for name, mark in mine.payload.get("marks", {}).items()}
     kept["note"] = note["text"] if note else ""
-    item = review.find_item(visit.space, number, visit.account)
-    holds.hold(visit.space, visit.account, number)
-    work = queue.get_workload(visit.space, visit.account)
+    item = queue.find_item(visit.space, number, visit.account)
+    claims.hold(visit.space, visit.account, number)
+    work = workload.get_workload(visit.space, visit.account)
     return _show(visit, work, item, form=kept, extra=form.get("extra"))
 
 
@@ -107,20 +107,20 @@ def train(visit: Staff) -> Response:
     return go_to("/training")
 
 
-def _to_answer(number: int, form: dict[str, str]) -> answering.Answer:
+def _to_answer(number: int, form: dict[str, str]) -> answers.Answer:
     note = form.get("note", "")
     if "unusable" in form:
-        return answering.Answer(number, unusable=True, note=note)
+        return answers.Answer(number, unusable=True, note=note)
     typed = {name[5:]: parse_number(text) for name, text in form.items() if name[:5] == "mark-"}
     marks = {name: mark for name, mark in typed.items() if mark is not None}
     label = form.get("other", "").strip() or form.get("label")
     if not label and not form.get("score", "").strip():
         raise InputError("choose a posture, or type one" if "other" in form else "type a score")
-    return answering.Answer(number, parse_number(form.get("score")), label, note=note, marks=marks)
+    return answers.Answer(number, parse_number(form.get("score")), label, note=note, marks=marks)
 
 
 def _show(
-    visit: Visit, work: queue.Workload, item: Entry | None, status: int = 200, **values: Any
+    visit: Visit, work: workload.Workload, item: Entry | None, status: int = 200, **values: Any
 ) -> Response:
     space = visit.space
     untrained = list_untrained(space, [item["model"]] if item else KINDS)
@@ -133,11 +133,11 @@ def _show(
         visit.request,
         "item",
         status,
-        item=review.describe_items(space, [item])[0],
+        item=queue.describe_items(space, [item])[0],
         owner=item.person,
         seconds=item["seconds"],
-        has_takes=takes.has_takes(space, item),
-        classes=evidence.list_classes(space) if is_posture else [],
-        indicators=[] if is_posture else evidence.compare_indicators(visit.book, item),
+        has_takes=playback.has_takes(space, item),
+        classes=item_context.list_classes(space) if is_posture else [],
+        indicators=[] if is_posture else item_context.compare_indicators(visit.book, item),
         **values,
     )

@@ -9,10 +9,10 @@ from limits import parse
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 
-from postureops.access import credentials
-from postureops.access.accounts import Account
 from postureops.errors import InputError, UnknownError
-from postureops.workspace.actors import AUDITOR, ENGINEER, INSTRUCTOR, Actor
+from postureops.identity import credentials
+from postureops.identity.accounts import Account
+from postureops.identity.actors import AUDITOR, ENGINEER, INSTRUCTOR, Actor
 from postureops_flows.web.pages import go_to, render
 from postureops_flows.web.visits import (
     Anyone,

@@ -5,9 +5,9 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from postureops.operations.status import get_status
+from postureops.registry import champions, promotion
 from postureops.vocabulary import Kind
-from postureops.workspace import champions, control
-from postureops_flows.errands import Errand
+from postureops_flows.web.background_jobs import Errand
 from postureops_flows.web.pages import go_to, render
 from postureops_flows.web.visits import Engineer, Form
 
@@ -43,11 +43,11 @@ def act(
 ) -> Response:
     space, signed = visit.space, (visit.account, form.get("reason", ""))
     if action == "promote":
-        control.promote(
+        promotion.promote(
             space, champions.find_model(space, f"{kind}/{form.get('version')}"), *signed
         )
     elif action == "rollback":
-        control.roll_back(space, kind, *signed)
+        promotion.roll_back(space, kind, *signed)
     else:
-        control.set_paused(space, kind, action == "pause", *signed)
+        promotion.set_paused(space, kind, action == "pause", *signed)
     return go_to("/system")

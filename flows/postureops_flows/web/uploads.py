@@ -9,15 +9,16 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from starlette.requests import ClientDisconnect
 
+from postureops.datasets.spellings import Terms
 from postureops.errors import ConflictError, InputError
+from postureops.identity.actors import check_text
+from postureops.instructor.progress.labels_needed import list_untrained
+from postureops.instructor.uploads import form as upload_form
+from postureops.instructor.uploads import seating
+from postureops.instructor.uploads.store import Upload, list_uploads
 from postureops.measures.profiles import PROFILES
-from postureops.teaching import grid, rooms
-from postureops.teaching.readiness import list_untrained
-from postureops.teaching.uploads import Upload, list_uploads
-from postureops.workspace.actors import check_text
-from postureops.workspace.groups import get_group, list_reached
-from postureops.workspace.terms import Terms
-from postureops_flows.errands import Errand
+from postureops.people.groups import get_group, list_reached
+from postureops_flows.web.background_jobs import Errand
 from postureops_flows.web.pages import go_to, parse_number, render
 from postureops_flows.web.visits import Form, Staff, Visit
 
@@ -75,7 +76,8 @@ def show_grid(visit: Staff, id: str) -> Response:
         errand=errand,
         group=said.get("group"),
         rows=[
-            (one, grid.get_row(upload, said.get("rows", {}), one)) for one in upload.list_inputs()
+            (one, upload_form.get_row(upload, said.get("rows", {}), one))
+            for one in upload.list_inputs()
         ],
         names=sorted(person["name"] for person in people),
         held=[
@@ -85,8 +87,8 @@ def show_grid(visit: Staff, id: str) -> Response:
         ],
         groups=visit.account.groups or sorted(set(filter(None, map(get_group, people)))),
         exercises=list(dict.fromkeys([*used, *space.settings.profiles, *PROFILES])),
-        rooms=rooms.list_rooms(space, visit.account),
-        details=grid.DETAILS,
+        rooms=seating.list_rooms(space, visit.account),
+        details=upload_form.DETAILS,
         last_day=(space.now + timedelta(1)).date().isoformat(),  # as validation allows
         untrained=list_untrained(space) if errand["state"] == "done" else [],
     )
@@ -96,10 +98,10 @@ def show_grid(visit: Staff, id: str) -> Response:
 def save_grid(visit: Staff, id: str, form: Form) -> Response:
     """Save it, then go on to process it, to name a room's seats, or to add files."""
     upload, group = _find_idle(visit, id), form.get("group", "").strip()
-    if group and not visit.account.reaches(check_text(group, "a group")):
+    if group and not visit.account.can_access(check_text(group, "a group")):
         raise InputError(f"{group} is not one of your groups")
     rows = {
-        one.key: {name: form.get(f"{one.key}-{name}", "").strip() for name in grid.FIELDS}
+        one.key: {name: form.get(f"{one.key}-{name}", "").strip() for name in upload_form.FIELDS}
         for one in upload.list_inputs()
         if f"{one.key}-kind" in form
     }
@@ -120,13 +122,13 @@ def picture(visit: Staff, id: str, key: str) -> Response:
 def seats_page(visit: Staff, id: str, key: str) -> Response:
     upload = Upload.find(visit.space, visit.account, id)
     chosen = upload.read("grid").get("rows", {}).get(key, {}).get("room")
-    room = rooms.list_rooms(visit.space, visit.account).get(chosen)
+    room = seating.list_rooms(visit.space, visit.account).get(chosen)
     return render(
         visit.request,
         "seats",
         picture=f"/uploads/{id}/pictures/{key}",
         room=room["name"] if room else "",
-        seats=rooms.offer_seats(upload.get_picture(key), room["seats"] if room else {}),
+        seats=seating.offer_seats(upload.get_picture(key), room["seats"] if room else {}),
         names=sorted(
             person["name"] for person in list_reached(visit.space, visit.account).values()
         ),
@@ -141,7 +143,7 @@ def name_seats(visit: Staff, id: str, key: str, form: Form) -> Response:
         for field, name in form.items()
         if field[:5] == "seat-" and name.strip()
     ]
-    grid.seat_room(upload, visit.account, key, form.get("room", ""), seats)
+    upload_form.seat_room(upload, visit.account, key, form.get("room", ""), seats)
     return go_to(f"/uploads/{id}")
 
 

@@ -8,11 +8,11 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from postureops.access.accounts import Account
-from postureops.access.credentials import find_holder
-from postureops.teaching.gradebook import Gradebook
-from postureops.workspace.actors import AUDITOR, ENGINEER, INSTRUCTOR, ROLES
-from postureops.workspace.home import Workspace
+from postureops.identity.accounts import Account
+from postureops.identity.actors import AUDITOR, ENGINEER, INSTRUCTOR, ROLES
+from postureops.identity.credentials import find_holder
+from postureops.instructor.progress.gradebook import Gradebook
+from postureops.workspace.folder import Workspace
 
 _MAX_FIELDS = 50_000
 _BEARER = HTTPBearer(auto_error=False)

@@ -1,1 +1,0 @@
-"""Accounts, and the secrets by which they sign in."""

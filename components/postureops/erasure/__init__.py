@@ -1,0 +1,1 @@
+"""Forgetting a person: finding all that is about them, and deleting it."""

@@ -1,0 +1,1 @@
+"""Who acts and who is meant: actors, accounts, and the pseudonyms that stand for names."""

@@ -1,0 +1,1 @@
+"""What the instructor's pages show and do."""

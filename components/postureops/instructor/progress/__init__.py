@@ -1,0 +1,1 @@
+"""How each person and each group is doing."""

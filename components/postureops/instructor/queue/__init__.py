@@ -1,0 +1,1 @@
+"""An instructor's share of the review queue, and what each item shows."""

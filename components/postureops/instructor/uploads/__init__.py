@@ -1,0 +1,1 @@
+"""Files that instructors upload, and what they say about each."""

@@ -1,0 +1,1 @@
+"""The people who are assessed: the roster, their groups and their consent."""

@@ -1,0 +1,1 @@
+"""Results, the review queue, instructors' answers, and exports."""

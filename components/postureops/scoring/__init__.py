@@ -1,0 +1,1 @@
+"""Scoring: which rows are due, and what the champion says of them."""

@@ -1,0 +1,1 @@
+"""Retraining: from a dataset version to a judged and registered model."""

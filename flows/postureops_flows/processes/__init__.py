@@ -1,0 +1,1 @@
+"""Starting child processes that end with their parent, and start quickly."""
