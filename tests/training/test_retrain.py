@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ from postureops.registry.champions import get_champion
 from postureops.registry.mlflow_migration import open_registry
 from postureops.training.plan import plan_retrain
 from postureops.training.steps import Retraining
+from sites import QUICK
 
 
 @pytest.fixture(scope="module")
@@ -213,3 +215,17 @@ def test_the_report_has_the_verdict_the_plots_and_results_by_group(site):
     assert "<td>age</td><td>lowest third</td>" in page
     assert "<td>note</td><td>&lt;i&gt;</td>" in page
     assert "Pupil" not in page
+
+
+def test_the_first_retrain_in_another_mlflow_is_not_held_back(make_site, quality_site):
+    quality_site.retrain()
+    quality_site.space.save_setting("services", "mlflow", make_site().space.tracking_uri)
+    outcome = quality_site.retrain("--seed", 1)["quality"]
+    assert (outcome["version"], outcome["promoted"]) == (2, True)
+
+
+def test_a_champion_that_cannot_be_loaded_is_not_replaced_unseen(quality_site):
+    quality_site.retrain()
+    shutil.rmtree(quality_site.run("models", "list")[0]["folder"])
+    assert "missing or altered" in quality_site.fail("retrain", *QUICK, "--seed", 1, status=1)
+    assert [model["version"] for model in quality_site.run("models", "list")] == [1]

@@ -166,7 +166,8 @@ class Retraining:
     def _find_hindrance(self) -> str:
         if self.space.settings.promotion.approval:
             return "and waits for an engineer's approval"
-        if champions.get_champion(self.space, self.kind) != self.plan.champion:
+        now, then = champions.get_champion(self.space, self.kind), self.plan.champion
+        if (now and now.key) != (then and then.key):  # a move to another MLflow renews its entry
             return "but somebody has changed the champion meanwhile"
         return "" if self.plan.promote else "and --no-promote holds it back"
 
