@@ -328,3 +328,11 @@ def test_validation_keeps_no_earlier_batch_in_memory(site, monkeypatch):
     finally:
         gc.enable()
     assert len(kept) <= 1 < len(files)
+
+
+def test_dvcs_cache_stays_in_the_workspace_whatever_its_config_says(site):
+    with (site.root / ".dvc/config").open("a") as config:
+        config.write(f"[cache]\n    dir = {site.folder / 'shared cache'}\n")
+    assert site.ingest("first.csv", FIRST)["accepted"] == 2
+    assert site.run("audit", "verify")["problems"] == []
+    assert not (site.folder / "shared cache").exists()

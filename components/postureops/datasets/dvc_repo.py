@@ -28,7 +28,11 @@ def get_site_cache(space: Workspace) -> Path:
 @contextmanager
 def _opened(space: Workspace) -> Iterator[Any]:
     logging.getLogger("dvc").setLevel(logging.CRITICAL)
-    config = {"core": {"site_cache_dir": str(get_site_cache(space))}}
+    # Both stay in the workspace, whatever DVC's own config says, so that `forget` reaches them.
+    config = {
+        "core": {"site_cache_dir": str(get_site_cache(space))},
+        "cache": {"dir": str(space.root / ".dvc" / "cache")},
+    }
     try:
         with redirect_stdout(sys.stderr), Repo(str(space.root), config=config) as repo:
             yield repo
