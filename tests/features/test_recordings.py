@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from helpers import film, name_people
+from postureops.instructor.progress.gradebook import Gradebook
 from sites import invoke
 
 DAYS = ["2026-01-05", "2026-01-06", "2026-01-07", "2026-01-08"]
@@ -144,3 +145,14 @@ def test_each_sheet_of_a_workbook_goes_in_and_may_name_recordings_by_path(site):
         site.run("ingest", book, "--sheet", name)["accepted"] for name in ("Ana", "Ben", "ana")
     ] == [1, 1, 0]
     assert site.results("quality", "--date", DAYS[0]).score.tolist() == [70, 40]
+
+
+def test_pages_follow_an_edited_profile(site):
+    site.ingest("take.csv", record("Ana", DAYS[0], tilt=3))
+    book = Gradebook(site.space)
+    found = []
+    for tolerance in (10, 5):
+        book.space.save_setting("profiles", "squat", {"tolerances": {"pelvic_tilt": tolerance}})
+        book.refresh()
+        found.append(book.get_indicators(next(iter(book.recent))).ppn.iloc[0])
+    assert found == pytest.approx([70, 40], abs=6)

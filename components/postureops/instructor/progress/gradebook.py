@@ -41,6 +41,7 @@ class Gradebook:
 
     def __init__(self, space: Workspace) -> None:
         self.space, self._lock, self._seen = space, threading.Lock(), 0
+        self._method: object = None  # the settings that the tables were made with
         self._tables: dict[str | None, pd.DataFrame] = {}
         self._given: dict[str | None, list[Day]] = {}
         self.recent: dict[str | None, list[Day]] = {}
@@ -48,16 +49,19 @@ class Gradebook:
 
     def refresh(self) -> None:
         with self._lock:
-            if (head := self.space.ledger.get_head()[0]) == self._seen:
+            head = self.space.ledger.get_head()[0]
+            method = self.space.settings.profiles, self.space.settings.indicators
+            if head == self._seen and method == self._method:
                 return
             changes = self.space.ledger.list_changes(self._seen)
-            if any(kind == "erasure" for kind, _ in changes):
+            if method != self._method or any(kind == "erasure" for kind, _ in changes):
                 changes = self.space.ledger.list_changes(0)
                 self._tables, self._given, self.recent, self.filmed = {}, {}, {}, {}
             self._measure({person for kind, person in changes if kind == "file"})
             touched = {p for kind, p in changes if p and kind in ("file", "result", "decision")}
             self.recent |= self.list_days(touched, RECENT)
             self._seen = head
+            self._method = method
 
     def get_indicators(self, person: str | None) -> pd.DataFrame:
         """By assessment, in order of date: the `WORDS`, and the indicators."""
