@@ -17,7 +17,11 @@ from postureops.ingestion.request import Request
 from postureops.ingestion.video_cache import sweep_footage
 from postureops.instructor.uploads.store import sweep_uploads
 from postureops.operations.drift import watch_drift
-from postureops.operations.notifications import tell_engineers, tell_instructors
+from postureops.operations.notifications import (
+    resend_to_engineers,
+    tell_engineers,
+    tell_instructors,
+)
 from postureops.operations.retrain_policy import list_due
 from postureops.workspace.folder import Workspace
 from postureops_flows import jobs
@@ -111,8 +115,8 @@ class _Day:
     def notify(self) -> Iterator[str]:
         done = tell_instructors(self.space)
         yield f"{count(done['sent'], 'message')} sent to instructors."
-        if done["failed"]:
-            raise PostureopsError("; ".join(done["failed"]))
+        if failed := done["failed"] + resend_to_engineers(self.space):
+            raise PostureopsError("; ".join(failed))
 
     def tidy(self) -> Iterator[str]:
         sweep_uploads(self.space)

@@ -3,6 +3,7 @@ import email.policy
 import pytest
 from aiosmtpd.controller import Controller
 
+from postureops.operations.notifications import tell_engineers
 from sites import find_port
 
 
@@ -48,3 +49,20 @@ def test_instructors_with_work_get_counts_and_a_link_once_a_day(site, hook):
     assert body["link"] == "http://127.0.0.1:8000/queue" in message.get_content()
     assert (body["today"], body["later"]) == (2, 1)
     assert not any(word in f"{message}{body}" for word in ("Ana", "Red", "2026-03"))
+
+
+def test_a_message_to_engineers_that_failed_goes_with_the_next_daily_run(site):
+    port = find_port()
+    site.space.save_setting("messages", "smtp", f"smtp://127.0.0.1:{port}")
+    site.space.save_setting("messages", "sender", "posture@school.example")
+    site.run("users", "add", "Eng", "--role", "engineer", "--email", "eng@school.example")
+    assert "email failed" in tell_engineers(site.space, "drift", "The model has drifted.")[0]
+
+    smtp = Controller(mailbox := Mailbox(), "127.0.0.1", port, server_hostname="localhost")
+    smtp.start()
+    try:
+        site.run("daily")
+    finally:
+        smtp.stop()
+    assert [mail.get_content().splitlines()[0] for mail in mailbox] == ["The model has drifted."]
+    assert site.space.ledger.latest("message", "unsent") == []

@@ -36,12 +36,27 @@ def tell_instructors(space: Workspace) -> dict[str, Any]:
 
 
 def tell_engineers(space: Workspace, topic: str, text: str) -> list[str]:
-    """Once a day for each topic. Returns why any message failed."""
-    return [
+    """Send a message at most once a day for each topic, and return why it failed for anybody.
+
+    One that failed is kept for `resend_to_engineers`.
+    """
+    failures = [
         failure
         for account in _list_addressees(space, ENGINEER)
         for failure in _send(space, account, topic, topic, text, "/system", {})
         if failure
+    ]
+    if failures or space.ledger.latest("message", "unsent", keys=[topic]):
+        state = "unsent" if failures else "sent"
+        space.ledger.append(Entry("message", topic, state, {"text": text}))
+    return failures
+
+
+def resend_to_engineers(space: Workspace) -> list[str]:
+    """Try again the messages that failed, and return why any still do."""
+    unsent = space.ledger.latest("message", "unsent")
+    return [
+        why for message in unsent for why in tell_engineers(space, message.key, message["text"])
     ]
 
 
