@@ -97,8 +97,9 @@ def score(
         prefect.start()
         from postureops_flows.score import score as flow
 
-        warnings = mirror_aliases(space)
-        counts |= prefect.run(flow, date=date, since=since)
+        done = prefect.run(flow, date=date, since=since)
+        warnings = done.pop("warnings")
+        counts |= done
     files = {plan.kind: path for plan in plans if (path := export_results(space, plan.kind, days))}
     if any(plan.is_outdated for plan in plans):
         warnings.append(

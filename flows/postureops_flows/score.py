@@ -2,10 +2,12 @@
 
 from collections import Counter
 from functools import partial
+from typing import Any
 
 from prefect import flow
 
 from postureops.datasets.remote import fetch_missing
+from postureops.registry.promotion import mirror_aliases
 from postureops.review.exports import export_results
 from postureops.scoring.incremental import Scoring
 from postureops.scoring.plan import ScorePlan, plan_scoring, to_days
@@ -16,12 +18,14 @@ from postureops_flows.orchestration.wording import count
 
 
 @flow(name="score", persist_result=False)
-def score(workspace: str, date: str | None = None, since: str | None = None) -> dict[str, int]:
-    """Returns how many results (`scored`) and queue items (`queued`) are new."""
+def score(workspace: str, date: str | None = None, since: str | None = None) -> dict[str, Any]:
+    """Returns how many results (`scored`) and queue items (`queued`) are new, and `warnings`."""
     space = Workspace(workspace)
     counts: Counter[str] = Counter()
     with running(space, "score") as lines:
         fetch_missing(space)
+        warnings = mirror_aliases(space)
+        lines += warnings
         with space.locked("data"):
             for plan in plan_scoring(space, days := to_days(date, since)):
                 if not plan.is_done:
@@ -32,7 +36,7 @@ def score(workspace: str, date: str | None = None, since: str | None = None) -> 
                         f"and queued {done['queued']:,}."
                     )
                 run_task(f"{plan.kind}: report", partial(export_results, space, plan.kind, days))
-    return dict(counts)
+    return {**counts, "warnings": warnings}
 
 
 def _score_model(plan: ScorePlan) -> dict[str, int]:

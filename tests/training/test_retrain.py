@@ -171,6 +171,7 @@ def test_an_alias_moved_by_hand_is_reported_and_not_served(quality_site):
         site.run("models", "list")[0]["name"], "champion", "2"
     )
     assert "moved by hand to 2" in site.run("score", "--date", "2026-01-20")["warnings"][0]
+    assert "moved by hand" in site.run("status")["runs"]["score"]["summary"][0]
     assert set(site.results("quality").model_version) == {1}
     space = site.space  # as if killed between recording a promotion and mirroring it
     space.ledger.append(space.ledger.find("promotion", "quality").become("recorded"))
