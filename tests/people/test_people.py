@@ -1,6 +1,9 @@
+import time
+
 import pytest
 
 from helpers import make_days, name_people
+from postureops.review.answers import get_moment
 from postureops.training.plan import plan_retrain
 
 ROSTER = "Name;Aliases;Class;Sex;Consent to training\nAna Ruiz;Ana|A. Ruiz;7B;f;Yes\nBen;;7B;m;\n"
@@ -112,3 +115,16 @@ def test_a_name_from_a_withdrawn_file_returns_as_a_stranger(site):
     assert site.ingest("later.csv", sheet.format(80))["held"] == ["Maria"]
     consents = {person["name"]: person["consent"] for person in site.run("people", "list")}
     assert consents == {"Maria": False, "Maria Costa": True}
+
+
+def test_a_merge_keeps_when_each_answer_was_given(site):
+    site.ingest("days.csv", "person,date,sae\nAna,2026-01-05,50\nAnna,2026-01-06,60\n")
+    site.run("score")
+    for item in site.queue("quality"):
+        site.run("review", "decide", item["id"], "--score", 70, "--by", "Ines")
+    before = sorted(made.at for made in site.space.ledger.latest("decision", "made"))
+    time.sleep(1)
+    site.run("people", "merge", "Anna", "Ana")
+    after = site.space.ledger.latest("decision", "made")
+    assert sorted(map(get_moment, after)) == before
+    assert max(made.at for made in after) > before[-1]

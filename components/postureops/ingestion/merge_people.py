@@ -16,6 +16,7 @@ from postureops.ledger.store import Entry
 from postureops.people.groups import get_group, is_vacant
 from postureops.people.roster import find_person
 from postureops.readers.roster import Listing
+from postureops.review.answers import get_moment
 from postureops.review.results import LIVE
 from postureops.vocabulary import fold_name
 from postureops.workspace.folder import Workspace
@@ -129,7 +130,7 @@ def _move_entries(space: Workspace, gone: str, kept: str, renamed: dict[str, str
     ]
     for decision in find("decision", "made"):
         assessment = renamed.get(decision["assessment"], decision["assessment"])
-        moved = decision.become("made", assessment=assessment)
+        moved = decision.become("made", assessment=assessment, at=get_moment(decision))
         key = f"{assessment}/{decision.key.partition('/')[2]}"
         note = space.ledger.find("note", decision.key)
         entries += [
