@@ -54,10 +54,10 @@ def tell_engineers(space: Workspace, topic: str, text: str) -> list[str]:
 
 def resend_to_engineers(space: Workspace) -> list[str]:
     """Try again the messages that failed, and return why any still do."""
-    unsent = space.ledger.latest("message", "unsent")
-    return [
-        why for message in unsent for why in tell_engineers(space, message.key, message["text"])
-    ]
+    failures = []
+    for message in space.ledger.latest("message", "unsent"):
+        failures += tell_engineers(space, message.key, message["text"])
+    return failures
 
 
 def _list_addressees(space: Workspace, role: str) -> list[Account]:
