@@ -10,7 +10,7 @@ import pytest
 
 from helpers import make_days, make_stills, make_take
 from postureops.datasets.decision_tables import complete, list_decisions
-from postureops.datasets.model_tables import build_keypoints, build_quality
+from postureops.datasets.model_tables import build_keypoints, build_quality, complete_typed
 from postureops.ingestion import pipeline
 from sites import invoke
 
@@ -265,8 +265,8 @@ def test_a_change_killed_before_its_commit_is_rolled_back(site):
     before = site.snapshot()
     script = """if True:
         import os, sys, pandas
-        from postureops.workspace.change import changing, check_out
-        from postureops.workspace.home import Workspace
+        from postureops.datasets.transaction import changing, check_out
+        from postureops.workspace.folder import Workspace
         with changing(Workspace(sys.argv[1])) as change:
             change.add("quality", "per-x", pandas.DataFrame({"source": [9], "row": [2]}))
             check_out(change.space, change.files)
