@@ -202,3 +202,9 @@ def test_a_profile_does_not_fit_a_body_that_does_something_else():
     assert [row.feedback for row in (still, folded, lying)] == ["", "", ""]
     assert "sae needs repetitions, as the profile of “squat” says" in still.missing
     assert "sae needs a hold" in folded.missing
+
+
+def test_small_moves_around_one_large_gesture_are_no_repetitions():
+    lifts = 6 * swing(TIME, 2) + 55 * swing(TIME, 1, start=6)
+    found = measure(sense(TIME, stand(TIME, forearms=(10 + 2 * lifts, 10)), exercise="stand"))
+    assert found.repetitions == 0

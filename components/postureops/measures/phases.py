@@ -16,6 +16,7 @@ _SMOOTHING = 1.2  # Hz
 _SMALLEST_MOVE, _CLEAR_MOVE, _WHOLE_ARM = 0.09, 0.45, 1.4
 _ALIKE = 0.6
 _EVEN = 0.35  # the spread of a small exercise's intervals, as a share of their mean
+_UNEVEN_SIZES = 2.5
 _PAUSE = 4 * RATE  # between the repetitions of one set
 _LONGEST_TOP = 3 * RATE  # a single move that stays out for longer is the way into a hold
 _ENDS = 0.15  # of a recording: where people reach for the phone
@@ -123,7 +124,9 @@ def _is_alike(swing: Swing, other: Swing) -> bool:
 
 
 def _is_regular(swings: list[Swing]) -> bool:
-    if len(swings) < 3:
+    """Whether there are several swings, alike in size and direction and evenly spaced."""
+    sizes = [swing.size for swing in swings]
+    if len(swings) < 3 or np.quantile(sizes, 0.8) > _UNEVEN_SIZES * np.median(sizes):
         return False
     intervals = np.diff([swing.hardest.start for swing in swings])
     usual = compute_median(intervals * 1.0)

@@ -20,7 +20,7 @@ from postureops.tables import Floats
 
 STANCES = ("on_feet", "stands_still", "stands_at_ease")
 
-_OFF_THE_FEET = 0.5  # torso lengths between the weight and the feet, beyond which a seat bears it
+_OFF_THE_FEET = 0.35  # torso lengths between the weight and the feet, beyond which a seat bears it
 _LOWEST_WEIGHT = 0.6  # torso lengths above the feet
 _ERECT = 30  # degrees from the vertical, for the trunk and for each thigh and shin
 _STRAIGHT_SIDEWAYS = 0.2  # torso lengths
