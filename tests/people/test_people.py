@@ -3,7 +3,6 @@ import time
 import pytest
 
 from helpers import make_days, name_people
-from postureops.review.answers import get_moment
 from postureops.training.plan import plan_retrain
 
 ROSTER = "Name;Aliases;Class;Sex;Consent to training\nAna Ruiz;Ana|A. Ruiz;7B;f;Yes\nBen;;7B;m;\n"
@@ -126,5 +125,5 @@ def test_a_merge_keeps_when_each_answer_was_given(site):
     time.sleep(1)
     site.run("people", "merge", "Anna", "Ana")
     after = site.space.ledger.latest("decision", "made")
-    assert sorted(map(get_moment, after)) == before
+    assert sorted(made.first_at for made in after) == before
     assert max(made.at for made in after) > before[-1]

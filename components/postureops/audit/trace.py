@@ -217,7 +217,7 @@ def _describe_source(source: Entry) -> Trace:
     return {
         "source": int(source.key),
         "state": source.state,
-        "at": source.payload.get("at", source.at),
+        "at": source.first_at,
         **{
             name: source.payload.get(name)
             for name in ("name", "path", "sha256", "format", "options", "by")

@@ -56,10 +56,7 @@ class Footprint:
                 )
         for taken in ledger.latest("download"):
             if taken["people"] is None or self.keys & set(taken["people"]):
-                yield (
-                    f"{taken['by']} downloaded {taken['format']} on "
-                    f"{taken.payload.get('at', taken.at)[:10]}."
-                )
+                yield (f"{taken['by']} downloaded {taken['format']} on {taken.first_at[:10]}.")
         if any(
             self.sure.is_name(e["name"]) for e in ledger.latest("rater") + ledger.latest("account")
         ):
@@ -81,7 +78,7 @@ class Footprint:
             )
             copy = self._redact(entry, is_near=entry.payload.get("path") in paths)
             positions += [entry.position] * (is_theirs or copy != entry)
-            dated = copy.become(entry.state, at=entry.payload.get("at", entry.at))
+            dated = copy.become(entry.state, at=entry.first_at)
             copies[entry.kind, entry.key] = None if is_theirs or copy == entry else dated
         return positions, list(filter(None, copies.values()))
 

@@ -112,9 +112,7 @@ def _record_copies(papers: Papers) -> None:
         if number:
             source = sources[number]
             copies = [*source.payload.get("copies", ()), hashlib.sha256(content).hexdigest()]
-            sources[number] = source.become(
-                source.state, copies=copies, at=source.payload.get("at", source.at)
-            )
+            sources[number] = source.become(source.state, copies=copies, at=source.first_at)
     papers.space.ledger.append(*sources.values())
 
 

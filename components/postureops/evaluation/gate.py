@@ -100,8 +100,8 @@ def _compare(
     """
     own, other = compute_errors(ours, truth), compute_errors(theirs, truth)
     stretches = cut_blocks(units, _FALLBACK_BLOCKS) if len(np.unique(units)) < MIN_UNITS else units
-    means = (float(_average(errors, units).mean()) for errors in (own, other))
-    return next(means), next(means), _average(other - own, stretches)
+    own_mean, other_mean = (float(_average(errors, units).mean()) for errors in (own, other))
+    return own_mean, other_mean, _average(other - own, stretches)
 
 
 def _tell_how_many_more(evidence: Evidence, gains: Floats | None, significance: float) -> str:

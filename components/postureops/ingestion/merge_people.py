@@ -16,7 +16,6 @@ from postureops.ledger.store import Entry
 from postureops.people.groups import get_group, is_vacant
 from postureops.people.roster import find_person
 from postureops.readers.roster import Listing
-from postureops.review.answers import get_moment
 from postureops.review.results import LIVE
 from postureops.vocabulary import fold_name
 from postureops.workspace.folder import Workspace
@@ -130,7 +129,7 @@ def _move_entries(space: Workspace, gone: str, kept: str, renamed: dict[str, str
     ]
     for decision in find("decision", "made"):
         assessment = renamed.get(decision["assessment"], decision["assessment"])
-        moved = decision.become("made", assessment=assessment, at=get_moment(decision))
+        moved = decision.become("made", assessment=assessment, at=decision.first_at)
         key = f"{assessment}/{decision.key.partition('/')[2]}"
         note = space.ledger.find("note", decision.key)
         entries += [

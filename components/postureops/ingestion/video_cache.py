@@ -110,7 +110,7 @@ def _get_folder(space: Workspace) -> Path:
 
 
 def _is_recent(space: Workspace, source: Entry) -> bool:
-    age = datetime.now(UTC) - datetime.fromisoformat(source.payload.get("at", source.at))
+    age = datetime.now(UTC) - datetime.fromisoformat(source.first_at)
     return age < timedelta(space.settings.review.clip_days)
 
 

@@ -44,6 +44,11 @@ class Entry:
     def __getitem__(self, name: str) -> Any:
         return self.payload[name]
 
+    @property
+    def first_at(self) -> str:
+        """When it first happened. A merge or an erasure records an entry again later."""
+        return str(self.payload.get("at", self.at))
+
     def become(self, state: str, **changes: Any) -> "Entry":
         """The entry that would supersede this one."""
         return replace(self, state=state, payload=self.payload | changes)

@@ -100,10 +100,12 @@ def _find_repetitions(
         )
         return movement, swings if counts else []
     in_sets = [swing for swing in swings if any(_follows(swing, other) for other in swings)]
+    if len(in_sets) == len(swings):  # with no stray to judge, comparing every pair is wasted
+        return movement, swings
     if in_sets:
         usual = max(in_sets, key=lambda one: sum(_is_alike(one, other) for other in swings))
         return movement, [one for one in swings if _belongs(one, usual, in_sets)]
-    if expected == "repetitions" or (len(swings) > 2 and _is_regular(swings)):
+    if expected == "repetitions" or _is_regular(swings):
         return movement, swings
     return movement, [swing for swing in swings if _is_exercise_alone(pose, swing)]
 

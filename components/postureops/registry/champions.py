@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from postureops.datasets import routing
 from postureops.errors import IntegrityError, UnknownError
 from postureops.ledger.store import Entry
 from postureops.vocabulary import MEASUREMENT_VERSION, Kind
@@ -60,6 +61,11 @@ def is_outdated(model: Entry) -> bool:
     """Whether a model learnt from another release's measurements, and cannot read ours."""
     learnt = model.payload.get("measurement_version", 1)
     return model["model"] == "quality" and learnt not in (0, MEASUREMENT_VERSION)
+
+
+def must_be_retrained(champion: Entry | None, files: list[Entry]) -> bool:
+    """Whether some of these files are recordings that an outdated champion cannot score."""
+    return bool(champion and is_outdated(champion) and routing.select(files, "keypoints"))
 
 
 def get_folder(space: Workspace, sha256: str) -> Path:

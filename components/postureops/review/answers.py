@@ -198,8 +198,3 @@ def _check_score(value: float, what: str, answer: Answer) -> float:
         where = f"item {answer.item}: " * bool(answer.item)
         raise InputError(f"{where}a {what} must be 0 to 100, not {value:g}")
     return float(value)
-
-
-def get_moment(decision: Entry) -> str:
-    """Return when an answer was given. A merge of two people records it again later."""
-    return str(decision.payload.get("at", decision.at))

@@ -7,7 +7,7 @@ from postureops.datasets import routing, versions
 from postureops.errors import InputError
 from postureops.hashing import compute_id
 from postureops.ledger.store import LAST_DAY, Days, Entry
-from postureops.registry.champions import get_served, is_outdated
+from postureops.registry.champions import get_served, must_be_retrained
 from postureops.review.results import LIVE
 from postureops.vocabulary import KINDS, Kind
 from postureops.workspace.folder import Workspace
@@ -29,10 +29,7 @@ class ScorePlan:
 
     @property
     def is_outdated(self) -> bool:
-        """Whether there are recordings that the champion cannot score until it is retrained."""
-        return bool(
-            self.champion and is_outdated(self.champion) and routing.select(self.files, "keypoints")
-        )
+        return must_be_retrained(self.champion, self.files)
 
     @cached_property
     def basis(self) -> str:

@@ -10,7 +10,7 @@ from postureops.code_version import get_code_version
 from postureops.datasets import routing, versions
 from postureops.ledger.store import Entry
 from postureops.people.roster import list_without_consent
-from postureops.registry.champions import get_champion, is_outdated, list_tainted
+from postureops.registry.champions import get_champion, list_tainted, must_be_retrained
 from postureops.vocabulary import Kind
 from postureops.workspace.folder import SETTINGS, Workspace
 from postureops.workspace.settings import Settings, read_settings
@@ -49,8 +49,7 @@ class Plan:
         )
         self.champion = get_champion(space, kind)
         self.is_tainted = bool(self.champion and self.champion.key in list_tainted(space))
-        is_filmed = bool(routing.select(self.files, "keypoints"))
-        self.is_outdated = bool(is_filmed and self.champion and is_outdated(self.champion))
+        self.is_outdated = must_be_retrained(self.champion, self.files)
         self.parameters = {
             "seed": settings.seed,
             "code_version": get_code_version(),

@@ -9,7 +9,7 @@ from postureops.identity.actors import Actor
 from postureops.ledger.store import Entry
 from postureops.people.groups import list_reached
 from postureops.review import claims
-from postureops.review.answers import find_rater, get_moment
+from postureops.review.answers import find_rater
 from postureops.review.queue import find_item, rank, wants_opinion
 from postureops.workspace.folder import Workspace
 
@@ -52,7 +52,7 @@ def get_workload(space: Workspace, actor: Actor) -> Workload:
     items, (taken, skipped) = list_waiting(space, actor), claims.list_unavailable(space, actor)
     waiting = [item for item in items if item["number"] not in skipped] if skipped else items
     rater, since = find_rater(space, actor), _start_day(space).astimezone(UTC).isoformat()
-    today = [made for made in space.ledger.latest("decision", "made") if get_moment(made) >= since]
+    today = [made for made in space.ledger.latest("decision", "made") if made.first_at >= since]
     done = sum(made["rater"] == rater and made["origin"] != "override" for made in today)
     capacity = space.settings.review.daily_items
     return Workload(waiting, taken, len(items) - len(waiting), done, capacity)
